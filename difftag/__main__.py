@@ -1,0 +1,3 @@
+from difftag.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""What lets one piece of code run on NumPy arrays and torch tensors, without importing torch."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any
+"""A NumPy array or a torch tensor."""
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def namespace(array: Array) -> Any:
+    """The array API module for `array`."""
+    if isinstance(array, np.ndarray):
+        return np  # conforms as it is, and the wrapper is slow to import
+    from array_api_compat import torch
+
+    return torch
+
+
+def like(values: Any, array: Array) -> Array:
+    """`values` as the same kind of array as `array`, on its device."""
+    return namespace(array).asarray(values, device=array.device)
+
+
+def arange(size: int, array: Array) -> Array:
+    """0 to `size` - 1, on the device of `array`."""
+    return namespace(array).arange(size, device=array.device)
+
+
+def to_numpy(array: Array) -> NDArray[Any]:
+    return array if isinstance(array, np.ndarray) else detach(array).cpu().numpy()
+
+
+def detach(array: Array) -> Array:
+    """The same values, with no gradient flowing back through them."""
+    return array if isinstance(array, np.ndarray) else array.detach()
+
+
+def peak(scores: Array, axis: int = -1) -> Array:
+    """The maximum along a kept axis, to subtract before `exp`."""
+    return namespace(scores).max(detach(scores), axis=axis, keepdims=True)
+
+
+def logsumexp(scores: Array, axis: int = -1) -> Array:
+    if not isinstance(scores, np.ndarray):
+        return scores.logsumexp(axis)
+    top = peak(scores, axis)
+    return np.log(np.exp(scores - top).sum(axis)) + top.squeeze(axis)
+
+
+def log_softmax(scores: Array) -> Array:
+    if not isinstance(scores, np.ndarray):
+        return scores.log_softmax(-1)
+    shifted = scores - peak(scores)
+    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
+
+
+def softmax(scores: Array) -> Array:
+    if not isinstance(scores, np.ndarray):
+        return scores.softmax(-1)
+    weights = np.exp(scores - peak(scores))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def pick(values: Array, index: Array) -> Array:
+    """`values[..., index]`, with one index for each row of the last axis."""
+    return namespace(values).take_along_axis(values, index[..., None], axis=-1)[..., 0]
+
+
+def draw(probabilities: Array, uniform: Array) -> Array:
+    """Sample the last axis, given one number in (0, 1) for each row."""
+    xp = namespace(probabilities)
+    below = xp.cumulative_sum(probabilities, axis=-1)
+    return xp.sum(below[..., :-1] < uniform[..., None] * below[..., -1:], axis=-1)

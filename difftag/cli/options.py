@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from difftag.settings import FormatName, SchemeName, Task
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt.")]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda|cuda:N", help="Where to compute.")]
+Threads = Annotated[int | None, Option(min=1, max=4096, metavar="N", help="The cores to use.  [default: all]")]
+BatchSize = Annotated[int | None, Option(min=1, metavar="N", help="Words in a batch.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show only errors.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Format = Annotated[
+    FormatName | None, Option("--format", "-f", help="The input's format.  [default: by suffix, else conllu]")
+]
+WordColumn = Annotated[int | None, Option(min=1, metavar="N", help="Which column holds the word, from 1.")]
+LabelColumn = Annotated[int | None, Option(min=1, metavar="N", help="Which column holds the tag, from 1.")]
+Columns = Annotated[str, Option(metavar="upos,...", show_default=False, help="Only these columns.")]
+Scheme = Annotated[SchemeName | None, Option(case_sensitive=False, help="The span scheme, in place of the one found.")]
+TaskName = Annotated[Task | None, Option(help="What the files are for.  [default: by their tags]")]
+Decode = Annotated[Literal["greedy", "sample"], Option(help="Take the best tags, or draw them at random.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of the noise and of the draws.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's setting.")]
+
+
+def names(columns: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in columns.split(",") if name.strip())
+
+
+def as_settings(**values: object) -> list[str]:
+    """Options that were given, as `--set` takes them. `a__b` is the key `a.b`."""
+    return [f"{key.replace('__', '.')}={value}" for key, value in values.items() if value not in (None, "")]

@@ -1,0 +1,85 @@
+"""`difftag tag`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from difftag.cli import options
+from difftag.cli.terminal import inert, say
+from difftag.errors import Fault, UsageError
+
+_MOST_REPORTED = 100
+
+
+def tag(
+    model: options.Model,
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Standard input if none, or -.")] = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="PATH", help="A file, or a folder for one file per input.")
+    ] = "-",
+    format: options.Format = None,
+    columns: options.Columns = "",
+    keep: Annotated[bool, Option("--keep", help="Leave given tags alone, and fill the _ cells around them.")] = False,
+    confidence: Annotated[bool, Option("--confidence", help="Add the probability of each tag and entity.")] = False,
+    decode: options.Decode = "greedy",
+    seed: options.Seed = 0,
+    n_best: Annotated[int, Option(metavar="K", help="Write each sentence's K best readings.")] = 1,
+    draws: Annotated[int, Option(metavar="K", help="With --decode sample, write K draws of each sentence.")] = 1,
+    scheme: options.Scheme = None,
+    word_column: options.WordColumn = None,
+    label_column: options.LabelColumn = None,
+    on_error: Annotated[
+        Literal["stop", "skip"], Option(help="Stop at a faulty sentence, or copy it untagged.")
+    ] = "stop",
+    pretty: Annotated[
+        bool | None, Option(help="Words over coloured tags.  [default: for plain text at a terminal]")
+    ] = None,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+    batch_size: options.BatchSize = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Tag files or standard input, changing only the predicted cells."""
+    from difftag.data.files import STANDARD, open_output
+    from difftag.data.formats import FileOptions
+    from difftag.labeller import Labeller, Options
+    from difftag.stream import Stream
+    from difftag.tagger import load
+
+    inputs = files or [STANDARD]
+    typed = inputs == [STANDARD] and sys.stdin.isatty()
+    on_screen = output == "-" and sys.stdout.isatty()
+    if pretty and output != "-":
+        raise UsageError("--pretty is for reading, and cannot go with -o")
+    chosen = Options(decode, seed, n_best, draws, options.names(columns), keep, confidence, scheme)
+    labeller = Labeller(load(model, device, threads, batch_size).predictor, chosen)
+
+    reported: list[Fault] = []
+
+    def report(fault: Fault) -> None:
+        if not quiet and len(reported) < _MOST_REPORTED:
+            reported.append(fault)
+            say(f"skipped: {fault}")
+
+    reading = FileOptions(format or ("raw" if typed else None), word_column, label_column)
+    stream = Stream(labeller, reading, report if on_error == "skip" else None, typed)
+    if typed and not quiet:
+        say("Type a sentence and press Enter. Ctrl-D ends.")
+    if pretty is None:
+        pretty = on_screen and all(map(stream.converts, inputs))
+    with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
+        for target, sources in stream.plan(inputs, output).items():
+            with open_output(target) as write:
+                for source in sources:
+                    if pretty:
+                        from difftag.cli.pretty import show
+
+                        show(stream.answers(source))
+                        continue
+                    for text in stream.tag(source):
+                        write(inert(text) if on_screen else text)
+    if stream.skipped:
+        say(f"{stream.skipped:,} faulty sentence{'s were' if stream.skipped > 1 else ' was'} copied untagged")

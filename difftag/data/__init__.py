@@ -1,0 +1,1 @@
+"""Files, formats, vocabularies and batches. Knows nothing of networks."""

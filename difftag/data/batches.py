@@ -1,0 +1,58 @@
+"""Sentences lie end to end in flat arrays. A batch is an index into those."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from difftag.arrays import Bools, Ints
+
+WINDOW = 512
+"""The most words that a network sees at once, which keeps attention's cost linear."""
+
+
+def starts_of(lengths: Ints) -> Ints:
+    return np.cumsum(lengths) - lengths
+
+
+def positions_of(lengths: Ints) -> Ints:
+    """Each word's place in its sentence, from 0."""
+    return np.arange(lengths.sum()) - np.repeat(starts_of(lengths), lengths)
+
+
+@dataclass(frozen=True)
+class Batch:
+    sentences: Ints  # (B,)
+    lengths: Ints  # (B,)
+    index: Ints  # (B, N): where each word is in the flat arrays; padding repeats the last word
+    mask: Bools  # (B, N)
+
+    @classmethod
+    def of(cls, sentences: Ints, starts: Ints, lengths: Ints) -> "Batch":
+        own = lengths[sentences]
+        position = np.arange(own.max())
+        index = starts[sentences, None] + np.minimum(position, own[:, None] - 1)
+        return cls(sentences, own, index, position < own[:, None])
+
+    def scatter(self, values: NDArray[Any], flat: NDArray[Any]) -> None:
+        """Put padded `values` (B, N, ...) in their places in `flat`."""
+        flat[self.index[self.mask]] = values[self.mask]
+
+
+def batches(lengths: Ints, size: int, rng: np.random.Generator | None = None) -> list[Batch]:
+    """Group sentences of like length, `size` words to a batch with padding. `rng` shuffles."""
+    keys = lengths if rng is None else lengths * rng.uniform(0.85, 1.15, len(lengths))
+    order = np.argsort(keys, kind="stable")
+    cuts, count, longest = [], 0, 0
+    for i, length in enumerate(lengths[order].tolist()):
+        longest = max(longest, length)
+        if count and ((count + 1) * longest > size or longest > WINDOW):
+            cuts.append(i)
+            count, longest = 0, length
+        count += 1
+    groups = np.split(order, cuts) if len(order) else []
+    if rng is not None:
+        groups = [groups[i] for i in rng.permutation(len(groups))]
+    starts = starts_of(lengths)
+    return [Batch.of(group, starts, lengths) for group in groups]

@@ -1,0 +1,85 @@
+"""Text as lines and fields, located by NumPy so that Python touches only the cells it needs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from difftag.arrays import Bools, Ints
+
+_TAB, _NEWLINE, _SPACE = 9, 10, 32
+
+
+class Spans(NamedTuple):
+    starts: Ints
+    ends: Ints
+
+
+class Table:
+    """`text` ends in a newline. Fields are split at each tab, or at runs of tabs and spaces."""
+
+    def __init__(self, text: str, at_spaces: bool = False) -> None:
+        self.text = text
+        self.codes = codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        separators = (codes == _NEWLINE) | (codes == _TAB)
+        if at_spaces:
+            edges = np.flatnonzero(np.diff(separators | (codes == _SPACE), prepend=True))
+            self.fields = Spans(edges[::2], edges[1::2])
+            self.lines = _ending_at(np.flatnonzero(codes == _NEWLINE))
+            bounds = np.searchsorted(self.fields.starts, self.lines.ends)
+        else:
+            self.fields = _ending_at(np.flatnonzero(separators))
+            bounds = np.flatnonzero(codes[self.fields.ends] == _NEWLINE) + 1
+            self.lines = _ending_at(self.fields.ends[bounds - 1])
+        self.counts: Ints = np.diff(bounds, prepend=0)  # of fields, on each line
+        self.firsts: Ints = bounds - self.counts
+        self.initials = codes[self.lines.starts]
+
+    def line(self, row: int) -> str:
+        return self.text[self.lines.starts[row] : self.lines.ends[row]]
+
+    def each(self, chosen: Bools) -> Iterator[tuple[int, str]]:
+        """The chosen lines, with their rows."""
+        rows = np.flatnonzero(chosen)
+        return zip(rows.tolist(), self.cut(Spans(self.lines.starts[rows], self.lines.ends[rows])), strict=True)
+
+    def starting(self, characters: str) -> Bools:
+        """The lines that start with one of `characters`."""
+        return np.logical_or.reduce([self.initials == ord(character) for character in characters])
+
+    def blank(self) -> Bools:
+        blank = self.starting("\n")
+        for row, line in self.each(self.starting(" \t")):
+            blank[row] = not line.strip(" \t")
+        return blank
+
+    def field(self, rows: Ints, number: int) -> Spans:
+        index = self.firsts[rows] + number
+        return Spans(self.fields.starts[index], self.fields.ends[index])
+
+    def cut(self, spans: Spans) -> list[str]:
+        text = self.text
+        return [text[start:end] for start, end in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)]
+
+    def spliced(self, edits: Sequence[tuple[Spans, list[str]]]) -> str:
+        """The text with spans replaced. Each edit has one span for each word, and comes in line order."""
+        starts = np.stack([spans.starts for spans, _ in edits], axis=1).ravel()
+        ends = np.stack([spans.ends for spans, _ in edits], axis=1).ravel()
+        pieces = [""] * (2 * len(starts) + 1)
+        pieces[::2] = self.cut(Spans(np.append(0, ends), np.append(starts, len(self.text))))
+        for i, (_, values) in enumerate(edits):
+            pieces[2 * i + 1 :: 2 * len(edits)] = values
+        return "".join(pieces)
+
+    def undecodable(self) -> dict[int, str]:
+        """A complaint for each line that holds NUL or bytes that are not UTF-8."""
+        places = np.flatnonzero((self.codes >> 8 == 0xDC) | (self.codes == 0))
+        rows, first = np.unique(np.searchsorted(self.lines.ends, places), return_index=True)
+        return {
+            row: f"found the byte 0x{code & 0xFF:02X}, expected UTF-8 text; save the file as UTF-8"
+            for row, code in zip(rows.tolist(), self.codes[places[first]].tolist(), strict=True)
+        }
+
+
+def _ending_at(ends: Ints) -> Spans:
+    return Spans(np.append(0, ends + 1)[:-1], ends)

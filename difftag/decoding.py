@@ -1,0 +1,144 @@
+"""Decoding one batch: readings of its sentences, and how probable each tag and span is."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from difftag.arrays import Array, arange, like, log_softmax, namespace, pick
+from difftag.crf import Chain
+from difftag.crf.paths import n_best, viterbi
+from difftag.crf.sums import Messages, forward_backward
+from difftag.data.spans import OUTSIDE
+from difftag.errors import UsageError
+from difftag.model import Column, Model
+from difftag.randomness import SentenceNoise
+from difftag.scorer import Encoded
+
+MAX_READINGS = 100
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How to get tags from scores."""
+
+    decode: Literal["greedy", "sample"] = "greedy"
+    seed: int = 0
+    n_best: int = 1
+    draws: int = 1
+
+    def __post_init__(self) -> None:
+        if self.decode not in ("greedy", "sample"):
+            raise UsageError(f"decode must be greedy or sample, not {self.decode}")
+        if not (1 <= self.n_best <= MAX_READINGS and 1 <= self.draws <= MAX_READINGS):
+            raise UsageError(f"--n-best and --draws must be between 1 and {MAX_READINGS}")
+        if self.draws > 1 and self.decode != "sample":
+            raise UsageError("--draws needs --decode sample")
+        if self.n_best > 1 and self.decode == "sample":
+            raise UsageError("--n-best cannot go with --decode sample; --draws gives several samples")
+        if not 0 <= self.seed < 2**64:
+            raise UsageError("the seed must be between 0 and 2^64 - 1")
+
+    @property
+    def readings(self) -> int:
+        return max(self.n_best, self.draws)
+
+
+class Decoded(NamedTuple):
+    readings: list[Array]  # (B, N, C) each
+    chains: list[Chain]  # resolved, for each column; under diffusion, from the first call
+    exists: Array | None = None  # (B, readings): a short sentence may have fewer than n best
+
+
+def decode(model: Model, encoded: Encoded, given: Array, noise: SentenceNoise, how: Decoding) -> Decoded:
+    """Decode a batch around its `given` tags (B, N, C)."""
+    xp, diffusion = namespace(given), model.diffusion
+    conditioned = bool(xp.any(given >= 0))
+
+    def constrain(chains: list[Chain], rows: Array | None = None) -> list[Chain]:
+        tags = given if rows is None else given[rows]
+        chains = [chain.given(tags[..., c]) for c, chain in enumerate(chains)] if conditioned else chains
+        return [
+            chain.under(column.grammar) if column.grammar else chain
+            for chain, column in zip(chains, model.columns, strict=True)
+        ]
+
+    def denoise(noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
+        return constrain(encoded(noisy, t, rows), rows)
+
+    def uniform(step: int, draw: int = 0) -> Array:
+        return like(noise.uniform(draw, step), given)
+
+    if diffusion and how.decode == "sample":
+        draws = [diffusion.sample(denoise, given, lambda t, d=d: uniform(t, d)) for d in range(how.draws)]  # type: ignore[misc]
+        return Decoded([tags for tags, _ in draws], draws[0][1])
+    if diffusion:
+        best, chains = diffusion.greedy(denoise, given, uniform, model.threshold if how.n_best == 1 else 0.0)
+    else:
+        chains = [model.inference.resolve(chain) for chain in constrain(encoded.once())]
+        best = xp.stack([viterbi(chain) for chain in chains], axis=-1)
+
+    if how.n_best > 1:
+        return _joint_best(calibrated(model, chains), how.n_best)._replace(chains=chains)
+    if how.decode == "sample":
+        beliefs = [forward_backward(chain) for chain in calibrated(model, chains)]
+        numbers = [uniform(0, d) for d in range(how.draws)]
+        return Decoded(
+            [xp.stack([m.sample(u[..., c]) for c, m in enumerate(beliefs)], axis=-1) for u in numbers], chains
+        )
+    return Decoded([best], chains)
+
+
+def calibrated(model: Model, chains: list[Chain]) -> list[Chain]:
+    return [chain.scaled(1 / column.temperature) for chain, column in zip(chains, model.columns, strict=True)]
+
+
+def _joint_best(chains: list[Chain], count: int) -> Decoded:
+    """The best readings of independent columns are among the combinations of each one's best."""
+    xp = namespace(chains[0].unary)
+    rows = arange(len(chains[0].lengths), chains[0].unary)[:, None]
+    total = xp.zeros_like(chains[0].unary[:, :1, 0], dtype=xp.float64)
+    columns: list[Array] = []
+    for chain in chains:
+        paths, exists = n_best(chain, count)
+        precise = replace(chain, unary=xp.astype(chain.unary, xp.float64))
+        scores = xp.where(
+            exists, xp.stack([precise.score(path) for path in xp.unstack(paths, axis=1)], axis=1), -xp.inf
+        )
+        sums = (total[..., None] + scores[:, None]).reshape(len(rows), -1)
+        top = xp.argsort(-sums, axis=1, stable=True)[:, :count]
+        total, columns = sums[rows, top], [*(old[rows, top // count] for old in columns), paths[rows, top % count]]
+    return Decoded(list(xp.unstack(xp.stack(columns, axis=-1), axis=1)), chains, total > -xp.inf)
+
+
+class Belief:
+    """One column's distribution over a batch. All results are logarithms."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.messages: Messages = forward_backward(chain)
+        self.marginals = log_softmax(self.messages.logits)
+
+    def of_tags(self, tags: Array) -> Array:  # (B, N)
+        return pick(self.marginals, tags)
+
+    def of_sequence(self, tags: Array) -> Array:  # (B,)
+        return self.messages.chain.score(tags) - self.messages.log_z()
+
+    def span_terms(self, tags: Array, column: Column) -> Array:  # (B, N)
+        """Terms that sum, over a span's words, to the probability of just that span: no more, no less.
+
+        By the Markov property it is the first tag's marginal, times each later tag given the one
+        before, times the chance at either end that the neighbour is not part of the span.
+        """
+        xp, joins = namespace(tags), like(column.joins, tags)
+        before, after = tags[:, :-1], tags[:, 1:]
+        live = self.messages.chain.mask[:, 1:]
+        joined = joins[before, after] & live
+        following = self.messages.next_given(tags)
+        opens = xp.sum(self.messages.previous_given(tags) * ~joins.mT[after], axis=-1)
+        closes = xp.where(live & ~joined, xp.sum(following * ~joins[before], axis=-1), 1.0)
+
+        marginal = xp.exp(self.of_tags(tags))
+        entering = xp.where(joined, pick(following, after), marginal[:, 1:] * opens)
+        terms = xp.concat([marginal[:, :1], entering], axis=1) * xp.concat(
+            [closes, xp.ones_like(marginal[:, :1])], axis=1
+        )
+        return xp.where(tags == column.ids.get(OUTSIDE, -1), 0.0, xp.log(terms + 1e-30))

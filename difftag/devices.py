@@ -1,0 +1,27 @@
+"""Which processor does the work, and with how many threads."""
+
+import os
+import re
+
+from difftag.errors import DifftagError, UsageError, quote
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def resolve(device: str) -> str:
+    """`auto`, `cpu`, `cuda` or `cuda:N` as a torch device that exists."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", device):
+        raise UsageError(f"--device must be auto, cpu, cuda or cuda:N, not {quote(device)}")
+    if device == "cpu":
+        return device
+    import torch
+
+    count = torch.cuda.device_count()
+    if device == "auto":
+        return "cuda" if count else "cpu"
+    if int(device.partition(":")[2] or 0) >= count:
+        found = f"only {count} CUDA GPU{'s' * (count > 1)}" if count else "no CUDA GPU"
+        raise DifftagError(f"--device {device}: torch {torch.__version__} finds {found} on this machine")
+    return device

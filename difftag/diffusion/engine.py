@@ -1,0 +1,107 @@
+"""Training and decoding by diffusion. Tags come as (B, N, C), for C columns denoised together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from difftag.arrays import Array, arange, draw, namespace, softmax
+from difftag.crf import UNKNOWN, Chain, Inference
+from difftag.crf.chain import BANNED
+from difftag.crf.paths import viterbi
+from difftag.crf.sums import forward_backward
+from difftag.diffusion.noise import Noise
+
+_TINY = 1e-30  # keeps the logarithm of a zero probability finite
+
+Uniform: TypeAlias = Callable[[int], Array]
+"""Gives the i-th set of random numbers in (0, 1), one for each word and column: (B, N, C)."""
+
+
+class Denoiser(Protocol):
+    def __call__(self, noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
+        """One chain per column, from tags (R, N, C) at steps (R,), for these rows or else all."""
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    noise: Noise
+    inference: Inference
+    sizes: Sequence[int]  # the number of tags in each column
+
+    def loss(self, denoise: Denoiser, gold: Array, t: Array, uniform: Array) -> Array:  # (B,)
+        """KL between the true and the predicted posterior at steps `t` (B,), plus the denoiser's loss."""
+        xp, step = namespace(gold), t[:, None, None]
+        noisy = self._corrupt(gold, t[:, None], uniform)
+        total = 0.0
+        for c, chain in enumerate(denoise(noisy, t)):
+            tags = gold[..., c]
+            loss, log_marginals = self.inference.fit(chain, tags)
+            truth = xp.astype(tags[..., None] == arange(self.sizes[c], tags), log_marginals.dtype)
+            truth = xp.where(tags[..., None] == UNKNOWN, 1 / self.sizes[c], truth)
+            target = self.noise.posterior(truth, noisy[..., c], step, step - 1)
+            predicted = self.noise.posterior(xp.exp(log_marginals), noisy[..., c], step, step - 1)
+            kl = xp.sum(target * (xp.log(target + _TINY) - xp.log(predicted + _TINY)), axis=-1)
+            total = total + loss + chain.total(xp.where(tags == UNKNOWN, 0.0, kl))
+        return total
+
+    def greedy(self, denoise: Denoiser, given: Array, uniform: Uniform, threshold: float) -> tuple[Array, list[Chain]]:
+        """Feed back each call's best tags. Returns the tags, and the first call's chains, resolved.
+
+        A sentence stops once its tags repeat, or its least sure word reaches `threshold`.
+        The denoiser must already condition its chains on `given`.
+        """
+        xp = namespace(given)
+        tags, rows, first = self._start(given, uniform), arange(given.shape[0], given), None
+        for t, s in self.noise.halvings():
+            noisy = tags[rows]
+            chains = denoise(noisy, xp.full_like(rows, t), None if first is None else rows)
+            resolved = [self.inference.resolve(chain) for chain in chains]
+            best = xp.stack([viterbi(chain) for chain in resolved], axis=-1)
+            tags[rows] = best
+            going = s > 0 and threshold > 0 and self._unsure(resolved, threshold)
+            if first is None:
+                first = resolved
+            elif going is not False:
+                going = going & xp.any((best != noisy) & chains[0].mask[..., None], axis=(1, 2))
+            if going is False or not xp.any(going):
+                break
+            rows = rows[going]
+        assert first is not None
+        return tags, first
+
+    def sample(self, denoise: Denoiser, given: Array, uniform: Uniform) -> tuple[Array, list[Chain]]:
+        """The paper's decoding: draw every jump from the posterior. Returns what `greedy` does."""
+        xp = namespace(given)
+        tags, first = self._start(given, uniform), None
+        for t, s in self.noise.halvings():
+            chains = denoise(tags, xp.full_like(given[:, 0, 0], t))
+            chains = [self.inference.resolve(chain) for chain in chains]
+            first = first or chains
+            numbers = uniform(t)
+            columns = [self._jump(chain, tags[..., c], t, s, numbers[..., c]) for c, chain in enumerate(chains)]
+            tags = xp.where(given == UNKNOWN, xp.stack(columns, axis=-1), given)
+        assert first is not None
+        return tags, first
+
+    def _jump(self, chain: Chain, noisy: Array, t: int, s: int, uniform: Array) -> Array:  # (B, N)
+        xp = namespace(noisy)
+        posterior = self.noise.posterior(softmax(forward_backward(chain).logits), noisy, t, s)
+        if s > 0 or chain.legal is None:
+            return draw(posterior, uniform)
+        # The last jump is the answer, so its words are drawn jointly, from the legal sequences.
+        scores = xp.where(chain.unary > BANNED / 10, xp.log(posterior + _TINY), BANNED)
+        return forward_backward(Chain(scores, chain.lengths, legal=chain.legal)).sample(uniform)
+
+    def _start(self, given: Array, uniform: Uniform) -> Array:
+        """Pure noise, except for the given tags."""
+        return self._corrupt(given, namespace(given).zeros_like(given[:, :1, 0]), uniform(0))
+
+    def _corrupt(self, tags: Array, t: Array, uniform: Array) -> Array:
+        columns = [self.noise.corrupt(tags[..., c], t, size, uniform[..., c]) for c, size in enumerate(self.sizes)]
+        return namespace(tags).stack(columns, axis=-1)
+
+    @staticmethod
+    def _unsure(chains: list[Chain], threshold: float) -> Array:  # (B,)
+        xp = namespace(chains[0].unary)
+        sureness = [xp.max(softmax(forward_backward(chain).logits), axis=-1) for chain in chains]
+        return xp.any((xp.stack(sureness, axis=-1) < threshold) & chains[0].mask[..., None], axis=(1, 2))

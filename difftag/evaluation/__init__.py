@@ -1,0 +1,1 @@
+"""Scoring predictions against gold data, and showing where they differ."""

@@ -1,0 +1,57 @@
+"""Running a model's exported graphs in ONNX Runtime, which starts far sooner than torch."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from difftag.arrays import Array
+
+STAGES = {
+    "embed": ("features", "characters"),
+    "encode": ("vectors", "bigrams", "mask"),
+    "score": ("state", "noisy", "t", "mask"),
+}
+"""Each graph's inputs."""
+
+INDEX = "difftag/graphs.json"
+"""For each stage, its graph's member, and the members that hold its large tensors."""
+
+
+class GraphScorer:
+    """A `Scorer` on NumPy arrays. Each call uses one core, and calls may run side by side."""
+
+    def __init__(self, read: Callable[[str], bytes]) -> None:
+        onnxruntime.disable_telemetry_events()
+        index = json.loads(read(INDEX))
+        self._sessions = {stage: _session(read, **index[stage]) for stage in STAGES}
+        self._used = {stage: {i.name for i in session.get_inputs()} for stage, session in self._sessions.items()}
+
+    def array(self, values: Any) -> Array:
+        return values
+
+    def embed(self, features: Array, characters: Array) -> Array:
+        return self._run("embed", features, characters)[0]
+
+    def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:
+        return self._run("encode", vectors, bigrams, mask)[0]
+
+    def score(self, state: Array, noisy: Array, t: Array, mask: Array) -> Sequence[Array]:
+        return self._run("score", state, noisy, t, mask)
+
+    def _run(self, stage: str, *inputs: Array) -> Sequence[Array]:
+        feed = {name: value for name, value in zip(STAGES[stage], inputs, strict=True) if name in self._used[stage]}
+        return self._sessions[stage].run(None, feed)
+
+
+def _session(read: Callable[[str], bytes], graph: str, tensors: list[str]) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it plans anew for every shape, and shapes rarely repeat
+    options.log_severity_level = 4
+    if tensors:
+        buffers = [np.frombuffer(read(member), np.uint8) for member in tensors]
+        options.add_external_initializers_from_files_in_memory(tensors, buffers, list(map(len, buffers)))
+    return onnxruntime.InferenceSession(read(graph), options, providers=["CPUExecutionProvider"])

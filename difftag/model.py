@@ -1,0 +1,109 @@
+"""Everything about a trained model except its weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import repeat
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from difftag.arrays import Bools, Ints
+from difftag.crf import UNKNOWN, Bregman, Exact, Grammar, Inference, MeanField
+from difftag.data.lexicon import Lexicon
+from difftag.data.spans import Scheme, joins
+from difftag.data.tokenizer import Tokenizer
+from difftag.diffusion import Diffusion, Noise
+from difftag.errors import UsageError, quote, suggestion
+from difftag.schema import build, flatten
+from difftag.settings import SPLITS, Recipe, SchemeName
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    tags: tuple[str, ...]
+    order: int
+    scheme_name: SchemeName | None = None
+    temperature: float = 1.0  # divides the scores, so that probabilities are calibrated
+
+    @cached_property
+    def scheme(self) -> Scheme | None:
+        return Scheme(self.scheme_name) if self.scheme_name else None
+
+    @cached_property
+    def grammar(self) -> Grammar | None:
+        return Grammar(*self.scheme.grammar(self.tags)) if self.scheme else None
+
+    @cached_property
+    def joins(self) -> Bools:  # (K, K)
+        """Which pairs of tags lie within one span."""
+        return np.array([[joins(before, tag) for tag in self.tags] for before in self.tags])
+
+    @cached_property
+    def ids(self) -> dict[str | None, int]:
+        return {tag: i for i, tag in enumerate(self.tags)}
+
+    def named(self, ids: Ints) -> list[str]:
+        return np.array(self.tags, object)[ids].tolist()
+
+
+@dataclass(frozen=True)
+class Model:
+    recipe: Recipe
+    lexicon: Lexicon
+    columns: tuple[Column, ...]
+    tokenizer: Tokenizer | None = None
+    threshold: float = 0.0  # greedy diffusion goes on while a word is less sure than this
+    parameters: int = 0  # outside the word tables
+
+    @cached_property
+    def inference(self) -> Inference:
+        settings = self.recipe.inference
+        match settings.kind:
+            case "exact":
+                return Exact()
+            case "mean_field":
+                return MeanField(settings.iterations)
+            case "bregman":
+                return Bregman(settings.iterations, settings.temperature)
+
+    @cached_property
+    def diffusion(self) -> Diffusion | None:
+        settings = self.recipe.diffusion
+        sizes = [len(column.tags) for column in self.columns]
+        return Diffusion(Noise(settings.steps, settings.power), self.inference, sizes) if settings.steps else None
+
+    def tag_ids(self, tags: Mapping[str, Sequence[str | None]], words: int) -> Ints:  # (words, C)
+        """Some columns' tags as ids. Any other column, and any tag that the model lacks, is UNKNOWN."""
+        ids = np.full((words, len(self.columns)), UNKNOWN)
+        for c, column in enumerate(self.columns):
+            if column.name in tags:
+                ids[:, c] = list(map(column.ids.get, tags[column.name], repeat(UNKNOWN)))
+        return ids
+
+    def chosen(self, names: Sequence[str]) -> dict[int, Column]:
+        """The columns with these names, or else all, by their place."""
+        own = [column.name for column in self.columns]
+        for name in names:
+            if name not in own:
+                raise UsageError(f"this model has no column {quote(name)}{suggestion(name, own)}")
+        return {c: column for c, column in enumerate(self.columns) if column.name in (names or own)}
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data. Models get shared, so it names the training files without their folders."""
+        corpus = self.recipe.corpus
+        bare: Any = {split: PurePath(path).name for split in SPLITS if (path := getattr(corpus, split))}
+        return asdict(replace(self, recipe=replace(self.recipe, corpus=replace(corpus, url=None, **bare))))
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Model":
+        return cls(
+            build(Recipe, flatten(data["recipe"], "the model's recipe")),
+            Lexicon(**data["lexicon"]),
+            tuple(Column(**column | {"tags": tuple(column["tags"])}) for column in data["columns"]),
+            data["tokenizer"] and Tokenizer(**data["tokenizer"]),
+            data["threshold"],
+            data["parameters"],
+        )

@@ -1,0 +1,1 @@
+"""Networks, which only produce scores: no loss, argmax or sampling."""

@@ -1,0 +1,62 @@
+"""The Diffusion Transformer (Peebles and Xie 2023) over noisy tags, conditioned word by word."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from difftag.nn.layers import Attention, Dropout, FeedForward
+from difftag.settings import DenoiserSettings
+
+
+def modulate(x: Tensor, shift: Tensor, scale: Tensor) -> Tensor:
+    return F.layer_norm(x, x.shape[-1:]) * scale + shift
+
+
+class DiTBlock(nn.Module):
+    def __init__(self, settings: DenoiserSettings) -> None:
+        super().__init__()
+        self.attention = Attention(settings.width, settings.heads)
+        self.feed_forward = FeedForward(settings.width, settings.hidden)
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(self, x: Tensor, modulation: Sequence[Tensor], mask: Tensor) -> Tensor:
+        shift_a, scale_a, gate_a, shift_f, scale_f, gate_f = modulation
+        x = x + gate_a * self.dropout(self.attention(modulate(x, shift_a, scale_a), mask))
+        return x + gate_f * self.dropout(self.feed_forward(modulate(x, shift_f, scale_f)))
+
+
+class DiT(nn.Module):
+    """Every norm is modulated by a linear function of the word's vector and the step's.
+
+    Being linear, that function splits in two: `condition` is the word's half, and runs once.
+    """
+
+    def __init__(self, settings: DenoiserSettings, context: int, sizes: Sequence[int], steps: int) -> None:
+        super().__init__()
+        self.width = width = settings.width
+        self.tags = nn.ModuleList(nn.Embedding(size, width) for size in sizes)
+        self.blocks = nn.ModuleList(DiTBlock(settings) for _ in range(settings.depth))
+        modulations = 6 * settings.depth + 2
+        self.condition = nn.Linear(context, modulations * width)
+        # An embedding of the step followed by a linear layer is itself just an embedding.
+        self.step = nn.Embedding(steps + 1, modulations * width)
+
+        # adaLN-Zero: each block starts as the identity. The last shift is the exception, so that
+        # the encoder learns from the first update on.
+        with torch.no_grad():
+            self.step.weight.zero_()
+            self.condition.weight[: -2 * width].zero_()
+            self.condition.weight[-width:].zero_()
+            start = torch.tensor([0.0, 1.0, 0.0] * 2 * settings.depth + [0.0, 0.0])
+            self.condition.bias.copy_(start.repeat_interleave(width))
+
+    def forward(self, condition: Tensor, noisy: Tensor, t: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
+        modulation = (condition + self.step(t)[:, None]).split(self.width, -1)
+        x = self.tags[0](noisy[..., 0])
+        for c in range(1, len(self.tags)):
+            x = x + self.tags[c](noisy[..., c])
+        for i, block in enumerate(self.blocks):
+            x = block(x, modulation[6 * i : 6 * i + 6], mask)
+        return modulate(x, *modulation[-2:])

@@ -1,0 +1,121 @@
+"""Exporting a network's stages as ONNX graphs, and writing the model file."""
+
+import json
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from difftag.archive import FORMAT, Archive
+from difftag.data.files import save_with, whole_file
+from difftag.graphs import INDEX, STAGES
+from difftag.model import Model
+from difftag.nn.network import Network
+
+_LARGE = 1 << 14  # bytes; larger tensors are members of their own, shared with torch's where equal
+
+
+class Graphs:
+    """A network's exported graphs, as the members that a model file will hold."""
+
+    def __init__(self, model: Model, network: Network) -> None:
+        features, characters = map(torch.from_numpy, model.lexicon.encode(["a", "b", "c", "d", "e"]))
+        words = torch.arange(21).reshape(3, 7) % 5  # sizes that the exporter cannot mistake for one another
+        mask, bigrams = words >= 0, torch.zeros_like(words)
+        vectors = network.embed(features, characters)[words]
+        noisy = torch.zeros(3, 7, len(model.columns), dtype=torch.int64)
+        examples = {
+            "embed": (features, characters),
+            "encode": (vectors, bigrams, mask),
+            "score": (network.encode(vectors, bigrams, mask), noisy, torch.zeros(3, dtype=torch.int64), mask),
+        }
+        self.tensors: dict[str, bytes] = {}
+        self.graphs = {stage: self._export(network, stage, inputs) for stage, inputs in examples.items()}
+
+    def members(self, store: Callable[[str, bytes], str]) -> dict[str, bytes]:
+        """The graphs and their index. `store` keeps a tensor, and says under what name."""
+        members, index = {}, {}
+        for stage, graph in self.graphs.items():
+            located = onnx.ModelProto()
+            located.CopyFrom(graph)
+            entries = [tensor.external_data[0] for tensor in located.graph.initializer if tensor.external_data]
+            for entry in entries:
+                entry.value = store(entry.value, self.tensors[entry.value])
+            index[stage] = {"graph": f"difftag/{stage}.onnx", "tensors": sorted({entry.value for entry in entries})}
+            members[f"difftag/{stage}.onnx"] = located.SerializeToString(deterministic=True)
+        return members | {INDEX: json.dumps(index).encode()}
+
+    def reader(self) -> Callable[[str], bytes]:
+        """What `GraphScorer` needs to run the graphs before they are saved."""
+        return (self.members(lambda name, _: name) | self.tensors).__getitem__
+
+    def _export(self, network: Network, stage: str, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
+        free = torch.export.Dim.DYNAMIC
+        shapes = [{0: free} if stage == "embed" or x.ndim == 1 else {0: free, 1: free} for x in inputs]
+        with _quiet():
+            program = torch.onnx.export(
+                _Stage(network, stage).eval(),
+                inputs,
+                input_names=STAGES[stage],
+                dynamic_shapes=(tuple(shapes),),
+                opset_version=20,
+                dynamo=True,
+                verbose=False,
+            )
+        assert program is not None
+        return self._serialize(program.model, stage)
+
+    def _serialize(self, exported: Any, stage: str) -> onnx.ModelProto:
+        import onnx_ir as ir
+
+        for node in exported.graph.all_nodes():  # their stack traces hold this machine's paths
+            node.metadata_props.clear()
+            node.doc_string = None
+        exported.graph.metadata_props.clear()
+        for value in exported.graph.initializers.values():
+            tensor = value.const_value
+            if tensor.nbytes >= _LARGE:
+                name = f"difftag/{stage}/{len(self.tensors)}"
+                self.tensors[name] = np.ascontiguousarray(tensor.numpy()).tobytes()
+                value.const_value = ir.ExternalTensor(
+                    name, 0, tensor.nbytes, tensor.dtype, shape=tensor.shape, name=value.name
+                )
+        return ir.to_proto(exported)
+
+
+class _Stage(nn.Module):
+    def __init__(self, network: Network, stage: str) -> None:
+        super().__init__()
+        self.network, self.stage = network, stage
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return getattr(self.network, self.stage)(*inputs)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter talks about its own internals."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def save_model(path: Path, model: Model, network: Network, graphs: Graphs) -> None:
+    with whole_file(path) as file:
+        save_with(partial(torch.save, {"format": FORMAT, "weights": network.state_dict()}), file)
+        archive = Archive(file, "a")
+        with archive.zip:
+            archive.describe(model)
+            for name, data in graphs.members(archive.share).items():
+                archive.write(name, data)

@@ -1,0 +1,133 @@
+"""Words in, tag ids out. Validation, `tag`, `eval`, `bench` and the Python API all go through here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import perf_counter
+from typing import TypeVar
+
+import numpy as np
+
+from difftag.arrays import Floats, Ints, namespace, to_numpy
+from difftag.crf import UNKNOWN
+from difftag.data.batches import Batch, batches
+from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
+from difftag.model import Model
+from difftag.randomness import SentenceNoise
+from difftag.scorer import Encoded, Scorer
+from difftag.word_cache import WordCache
+
+T = TypeVar("T")
+
+BATCH_SIZE = 2048
+
+
+class Stopwatch:
+    """Seconds spent in each stage, summed over threads."""
+
+    def __init__(self) -> None:
+        self.seconds: Counter[str] = Counter()
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        start = perf_counter()
+        yield
+        elapsed = perf_counter() - start
+        self.seconds[stage] += elapsed  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """R readings of sentences that lie end to end, in C columns. Probabilities are logarithms."""
+
+    tags: Ints  # (R, words, C)
+    sentence_scores: Floats  # (R, sentences), if R > 1; -inf where there is no such reading
+    tag_scores: Floats  # (R, words, C), with `confidence`
+    span_terms: Floats  # (R, words), with `confidence`, if the tags are spans
+    probe_scores: Floats  # (words, C), with `probe`
+
+
+class Predictor:
+    def __init__(self, model: Model, scorer: Scorer, batch_size: int | None = None, workers: int = 1) -> None:
+        self.model, self.scorer = model, scorer
+        self.batch_size, self.workers = batch_size or BATCH_SIZE, workers
+        self.cache = WordCache(model.lexicon, scorer)
+        self.stopwatch = Stopwatch()
+
+    def predict(
+        self,
+        words: list[str],
+        lengths: Ints,
+        how: Decoding = Decoding(),  # noqa: B008  # frozen
+        given: Ints | None = None,
+        confidence: bool = False,
+        probe: Ints | None = None,
+    ) -> Prediction:
+        """Tag sentences around `given` (words, C). `probe` (words, C) asks how probable other tags are."""
+        shape = (how.readings, len(words), len(self.model.columns))
+        out = Prediction(
+            np.zeros(shape, np.int64),
+            np.zeros((how.readings, len(lengths)), np.float32),
+            np.zeros(shape, np.float32),
+            np.zeros(shape[:2], np.float32),
+            np.zeros(shape[1:], np.float32),
+        )
+
+        def collect(batch: Batch, decoded: Decoded) -> None:
+            for r, tags in enumerate(decoded.readings):
+                batch.scatter(to_numpy(tags), out.tags[r])
+            if confidence or probe is not None or how.readings > 1:
+                with self.stopwatch("confidence"):
+                    self._measure(batch, decoded, probe, out)
+
+        self.each_batch(words, lengths, collect, how, given)
+        return out
+
+    def each_batch(
+        self,
+        words: list[str],
+        lengths: Ints,
+        use: Callable[[Batch, Decoded], T],
+        how: Decoding = Decoding(),  # noqa: B008  # frozen
+        given: Ints | None = None,
+    ) -> list[T]:
+        """Decode the sentences in batches of like length, and hand each to `use`."""
+        model, scorer, width = self.model, self.scorer, len(self.model.columns)
+        with self.stopwatch("embed"):
+            types, rows = self.cache.look_up(words)
+
+        def run(batch: Batch) -> T:
+            own = rows[batch.index]
+            with self.stopwatch("encode"):
+                encoded = Encoded(model, scorer, batch, types.vectors[scorer.array(own)], types.heads[own])
+            with self.stopwatch("decode"):
+                tags = np.full((*own.shape, width), UNKNOWN) if given is None else given[batch.index]
+                noise = SentenceNoise(types.hashes[own], batch.mask, width, how.seed)
+                decoded = decode(model, encoded, scorer.array(tags), noise, how)
+            return use(batch, decoded)
+
+        groups = batches(lengths, self.batch_size)
+        if self.workers == 1 or len(groups) < 2:
+            return list(map(run, groups))
+        with ThreadPoolExecutor(self.workers) as pool:
+            return list(pool.map(run, groups))
+
+    def _measure(self, batch: Batch, decoded: Decoded, probe: Ints | None, out: Prediction) -> None:
+        for c, chain in enumerate(calibrated(self.model, decoded.chains)):
+            belief, column = Belief(chain), self.model.columns[c]
+            for r, reading in enumerate(decoded.readings):
+                tags = reading[..., c]
+                batch.scatter(to_numpy(belief.of_tags(tags)), out.tag_scores[r, :, c])
+                if column.scheme:
+                    batch.scatter(to_numpy(belief.span_terms(tags, column)), out.span_terms[r])
+                if len(decoded.readings) > 1:
+                    out.sentence_scores[r, batch.sentences] += to_numpy(belief.of_sequence(tags))
+            if probe is not None:
+                asked = self.scorer.array(probe[batch.index, c])
+                xp = namespace(asked)
+                scores = xp.where(asked < 0, -xp.inf, belief.of_tags(xp.clip(asked, 0, None)))
+                batch.scatter(to_numpy(scores), out.probe_scores[:, c])
+        if decoded.exists is not None:
+            out.sentence_scores[:, batch.sentences] += np.where(to_numpy(decoded.exists).T, 0, -np.inf)

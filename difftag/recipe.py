@@ -1,0 +1,184 @@
+"""Reading recipes: defaults, then the data, model and size fragments, the recipe, and `--set`."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import yaml
+
+from difftag.data.datasets import local_folder
+from difftag.errors import DifftagError, UsageError, quote, suggestion
+from difftag.schema import Flat, Leaf, build
+from difftag.settings import SPLITS, Recipe
+
+_HERE = Path(__file__).parent
+PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HERE.parent / "recipes"
+
+_MAX_BYTES = 1 << 20
+_MAX_KEYS = 10_000
+_PATHS = tuple(f"corpus.{split}" for split in SPLITS)
+_IF_DIFFUSION = "if_diffusion."
+_UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
+
+
+def names(kind: str = "") -> list[str]:
+    """The packaged recipes, or the packaged fragments of a kind."""
+    return sorted(path.stem for path in (PACKAGED / kind).glob("*.yaml"))
+
+
+def find(recipe: str) -> Path:
+    """A recipe's file. `pos`, `pos.yaml` and `recipes/pos.yaml` all work outside a clone."""
+    path = Path(recipe)
+    if path.is_file():
+        return path
+    name = path.name.removesuffix(".yaml")
+    if path.parent in (Path(), Path("recipes")) and name in names():
+        return PACKAGED / f"{name}.yaml"
+    raise DifftagError(f"{recipe}: no such file or packaged recipe{suggestion(name, names())}")
+
+
+def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
+    """The recipe at `path`, with each `KEY=VALUE` of `overrides` on top."""
+    problems: list[str] = []
+    own = _read(path, problems) if path else {}
+    for override in overrides:
+        own |= _override(override, problems)
+    folders = [path.parent, PACKAGED] if path else [PACKAGED]
+
+    merged: Flat = {}
+    for kind in ("data", "model", "size"):
+        choice = own.get(kind, Leaf(getattr(Recipe, kind), "the defaults"))
+        if isinstance(choice.value, str):
+            merged |= _fragment(kind, choice, folders, problems)
+    # The paper's sizes spend their parameters differently under diffusion.
+    special = {key: merged.pop(key) for key in list(merged) if key.startswith(_IF_DIFFUSION)}
+    if (merged | own).get("diffusion.steps", Leaf("0", "")).value != "0":
+        merged |= {key.removeprefix(_IF_DIFFUSION): leaf for key, leaf in special.items()}
+
+    recipe = build(Recipe, merged | own, problems)
+    if conflicts := list(_conflicts(recipe)):
+        raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in conflicts))
+    return recipe
+
+
+def dump(recipe: Recipe) -> str:
+    """Every setting, as a recipe that repeats the run."""
+    return yaml.safe_dump(json.loads(json.dumps(asdict(recipe))), sort_keys=False, allow_unicode=True)
+
+
+def run_name(path: Path, recipe: Recipe) -> str:
+    """The recipe's name, then whatever of the training file, the fragments and the seed tells runs apart."""
+    own = recipe.corpus.train if recipe.corpus.train and Path(recipe.corpus.train).is_absolute() else None
+    parts = [Path(own).name.partition(".")[0] if own else recipe.data, recipe.model]
+    parts += [recipe.size] * (recipe.size != Recipe.size) + [f"seed{recipe.seed}"] * (recipe.seed != Recipe.seed)
+    return "-".join(
+        [
+            path.stem,
+            *(
+                part
+                for part in parts
+                if part and not f"_{path.stem}".endswith(f"_{part}") and not path.stem.startswith(f"{part}_")
+            ),
+        ]
+    )
+
+
+def _conflicts(recipe: Recipe) -> Iterator[str]:
+    if recipe.diffusion.steps and not recipe.denoiser.depth:
+        yield f"size {recipe.size} has no denoiser (denoiser.depth is 0), so it cannot be used with {recipe.model}"
+    if recipe.diffusion.steps and recipe.denoiser.width % recipe.denoiser.heads:
+        yield "denoiser.width must be a multiple of denoiser.heads"
+    if recipe.encoder.kind == "transformer" and recipe.encoder.width % recipe.encoder.heads:
+        yield "encoder.width must be a multiple of encoder.heads"
+    if not recipe.embedding.features:
+        yield "embedding.features needs at least one feature"
+    if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):
+        yield f"task {recipe.task} cannot learn the columns {', '.join(recipe.columns)}"
+    for i, column in enumerate(recipe.columns):
+        if column.lower() in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
+            yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"
+        elif column in recipe.columns[:i]:
+            yield f"columns names {column} twice"
+
+
+def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str]) -> Flat:
+    name = choice.value
+    for folder in folders:
+        if (path := folder / kind / f"{name}.yaml").is_file():
+            return _read(path, problems)
+    if kind == "data" and re.fullmatch(r"UD_[\w-]+", name):
+        return {"corpus.name": choice, "corpus.url": Leaf(_UD_ARCHIVE.format(name), choice.where)}
+    if kind == "data" and re.fullmatch(r"[\w-]+", name) and local_folder(name):
+        return {"corpus.name": choice}
+    others = " (or a UD repository, such as UD_Finnish-TDT)" if kind == "data" else ""
+    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, names(kind))}{others}")
+    return {}
+
+
+def _read(path: Path, problems: list[str]) -> Flat:
+    if path.stat().st_size > _MAX_BYTES:
+        raise DifftagError(f"{path}: larger than {_MAX_BYTES >> 20} MB, so not a recipe")
+    node = _compose(path.read_bytes(), str(path))
+    if node is None:
+        return {}
+    if not isinstance(node, yaml.MappingNode):
+        raise DifftagError(f"{path}:{node.start_mark.line + 1}: expected lines of `key: value`")
+    flat: Flat = {}
+    _flatten(node, "", str(path), flat, problems)
+    if flat.get("corpus.name", Leaf(None, "")).value is None:
+        flat |= {key: _absolute(flat[key], path.parent) for key in _PATHS if key in flat}
+    return flat
+
+
+def _override(text: str, problems: list[str]) -> Flat:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise UsageError(f"--set takes KEY=VALUE, found {quote(text)}")
+    if key in _PATHS:
+        return {key: _absolute(Leaf(value or None, "--set"), Path())}
+    node = _compose(value, f"--set {key}")
+    return {key: Leaf(node and _value(node, "--set", problems), "--set")}
+
+
+def _absolute(leaf: Leaf, folder: Path) -> Leaf:
+    if not isinstance(leaf.value, str):
+        return leaf
+    return leaf._replace(value=os.path.abspath(folder / os.path.expanduser(leaf.value)))
+
+
+def _compose(text: str | bytes, source: str) -> yaml.Node | None:
+    """Parse YAML without typing its values, which is the schema's job."""
+    try:
+        return yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise DifftagError(f"{source}:{line}: not valid YAML: {error.problem}{hint}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise DifftagError(f"{source}: not YAML in UTF-8: {str(error).splitlines()[0]}") from error
+
+
+def _flatten(node: yaml.MappingNode, prefix: str, source: str, flat: Flat, problems: list[str]) -> None:
+    for key_node, value in node.value:
+        where = f"{source}:{key_node.start_mark.line + 1}"
+        if not isinstance(key_node.value, str) or prefix.count(".") > 4 or len(flat) + len(problems) > _MAX_KEYS:
+            raise DifftagError(f"{where}: expected a plain key, in a recipe of modest size")
+        key = prefix + key_node.value
+        if isinstance(value, yaml.MappingNode):
+            _flatten(value, f"{key}.", source, flat, problems)
+        elif key in flat:
+            problems.append(f"{where}: the key {quote(key)} is repeated; it was set at {flat[key].where}")
+        else:
+            flat[key] = Leaf(_value(value, where, problems), where)
+
+
+def _value(node: yaml.Node, where: str, problems: list[str]) -> str | list[str] | None:
+    if isinstance(node, yaml.ScalarNode):
+        return None if node.tag.endswith(":null") else str(node.value)
+    if all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        return [item.value for item in node.value]
+    problems.append(f"{where}: expected a value, or a list of values")
+    return None

@@ -1,0 +1,140 @@
+"""Every setting of a run, typed and frozen. `difftag.recipe` reads them from YAML."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+
+class Range(NamedTuple):
+    """The values that a number may take, both ends included."""
+
+    low: float
+    high: float = 1e9
+
+
+Count: TypeAlias = Annotated[int, Range(0)]
+Positive: TypeAlias = Annotated[int, Range(1)]
+Rate: TypeAlias = Annotated[float, Range(0, 0.95)]
+Amount: TypeAlias = Annotated[float, Range(0)]
+Scale: TypeAlias = Annotated[float, Range(1e-9)]
+
+Task: TypeAlias = Literal["tag", "ner", "segment"]
+FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash"]
+SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
+Feature: TypeAlias = Literal[
+    "form", "lower", "shape", "length",
+    "prefix1", "prefix2", "prefix3", "prefix4", "prefix5",
+    "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
+]  # fmt: skip
+
+SPLITS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Hashes:
+    """Git blob ids of a dataset's downloads."""
+
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+
+
+@dataclass(frozen=True)
+class CorpusSettings:
+    """Where the labelled files are, and how to read them."""
+
+    name: str | None = None  # a dataset's folder; without it, the files below are the user's paths
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+    url: str | None = None
+    hashes: Hashes = field(default_factory=Hashes)
+    format: FormatName | None = None
+    scheme: SchemeName | None = None
+    word_column: Positive | None = None
+    label_column: Positive | None = None
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    """What is computed from a word alone."""
+
+    features: tuple[Feature, ...] = (
+        "form", "lower", "shape", "prefix1", "prefix2", "prefix3",
+        "suffix1", "suffix2", "suffix3", "suffix4", "suffix5",
+    )  # fmt: skip
+    width: Positive = 64
+    characters: Literal["none", "conv", "lstm"] = "conv"
+    character_width: Positive = 64
+    bigrams: bool | None = None  # by default, only for segmentation
+    word_dropout: Rate = 0.1
+    rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
+    feature_dropout: Rate = 0.1
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    kind: Literal["conv", "transformer", "lstm"] = "conv"
+    width: Positive = 128
+    depth: Count = 3
+    hidden: Positive = 128
+    heads: Positive = 4
+    dropout: Rate = 0.3
+
+
+@dataclass(frozen=True)
+class DenoiserSettings:
+    width: Positive = 64
+    depth: Count = 1
+    hidden: Positive = 64
+    heads: Positive = 2
+    dropout: Rate = 0.0
+
+
+@dataclass(frozen=True)
+class HeadSettings:
+    hidden: Count = 0  # 0 makes the head linear
+    pairs: Literal["shared", "position"] = "shared"
+    max_tags: Positive = 64  # a column with more tags gets no pair scores
+
+
+@dataclass(frozen=True)
+class InferenceSettings:
+    kind: Literal["exact", "mean_field", "bregman"] = "exact"
+    iterations: Positive = 3
+    temperature: Scale = 1.0  # Bregman's τ
+
+
+@dataclass(frozen=True)
+class DiffusionSettings:
+    steps: Count = 0  # 0 is a one-shot model
+    power: Scale = 3.0
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    epochs: Positive | None = None  # by default, chosen from the corpus's size
+    batch_size: Positive | None = None  # likewise; in words
+    learning_rate: Scale = 3e-3
+    table_learning_rate: Scale = 1e-2
+    weight_decay: Amount = 0.05
+    warmup: Rate = 0.05
+    clip: Scale = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    data: str | None = None
+    model: str = "crf"
+    size: str = "compact"
+    seed: Annotated[int, Range(0, 2**32 - 1)] = 1
+    task: Task = "tag"
+    columns: tuple[str, ...] = ()  # by default, those that the training file fills
+    order: Annotated[int, Range(0, 1)] = 1
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    denoiser: DenoiserSettings = field(default_factory=DenoiserSettings)
+    head: HeadSettings = field(default_factory=HeadSettings)
+    inference: InferenceSettings = field(default_factory=InferenceSettings)
+    diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)

@@ -1,0 +1,192 @@
+"""Tagging files as they arrive, chunk by chunk, in constant memory."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from difftag.arrays import Floats
+from difftag.data.files import STANDARD, identity, name_of, uncompressed
+from difftag.data.formats import FileOptions
+from difftag.data.formats.block import BLANK, Block, Chunk, Format, Overflow
+from difftag.data.formats.raw import Prose, TypedProse, Unsegmented
+from difftag.data.spans import is_label
+from difftag.errors import DifftagError, Fault, InputError, UsageError
+from difftag.labeller import Labeller, Reading
+
+_DECIMALS = np.array([f"{i / 1000:.3f}" for i in range(1001)] + [""], object)
+_CHUNK_TYPES = {"NP", "VP", "PP"}  # syntactic chunks are written like entities
+
+
+class Answer(NamedTuple):
+    """One reading of a chunk."""
+
+    block: Block
+    reading: Reading
+
+
+class Stream:
+    """Tags files in turn. With `on_fault`, a faulty sentence is reported and copied; otherwise it is an error."""
+
+    def __init__(
+        self,
+        labeller: Labeller,
+        files: FileOptions,
+        on_fault: Callable[[Fault], None] | None = None,
+        typed: bool = False,
+    ) -> None:
+        self.labeller, self.files, self.on_fault, self.typed = labeller, files, on_fault, typed
+        self.stopwatch = labeller.predictor.stopwatch
+        self.sentences = self.words = self.skipped = 0
+
+    def converts(self, path: Path) -> bool:
+        """Whether `path` is plain text, which comes out as CoNLL-U."""
+        return self.labeller.task == "segment" or self.files.format_of(path) in ("text", "raw")
+
+    def plan(self, inputs: list[Path], output: str) -> dict[Path, list[Path]]:
+        """Which inputs go to which file. `output` is a folder if it is one, or ends in a slash."""
+        for path in inputs:
+            if path != STANDARD and (path.is_dir() or not path.exists()):
+                raise DifftagError(
+                    f"{path}: {'is a folder; name the files in it' if path.is_dir() else 'no such file'}"
+                )
+        if output == "-" or not (output.endswith(("/", os.sep)) or Path(output).is_dir()):
+            plan = {Path(output): inputs}
+        else:
+            plan = {}
+            for path in inputs:
+                name = Path("stdin.conllu" if path == STANDARD else path.name)
+                if self.converts(path):
+                    name = Path(f"{uncompressed(name).stem}.conllu{name.suffix if uncompressed(name) != name else ''}")
+                if (target := Path(output, name)) in plan:
+                    raise UsageError(f"{plan[target][0]} and {path} would both be written to {target}")
+                plan[target] = [path]
+            Path(output).mkdir(parents=True, exist_ok=True)
+        _protect(inputs, plan)
+        return plan
+
+    def tag(self, path: Path) -> Iterator[str]:
+        """The tagged text, in pieces that are whole sentences."""
+        for answers in self.answers(path):
+            with self.stopwatch("write"):
+                text = answers if isinstance(answers, str) else self._write(answers)
+            yield text
+
+    def answers(self, path: Path) -> Iterator[list[Answer] | str]:
+        """Each chunk's readings, or text that is skipped without being parsed."""
+        reader = self._reader(path)
+        for chunk in reader.chunks(path):
+            if isinstance(chunk, Overflow):
+                self._report([chunk.fault] if chunk.fault else [], 1)
+                yield reader.skipped(chunk.text)
+                continue
+            chunk = chunk._replace(sentence=self.sentences + self.skipped + 1)
+            answers = self._answer(reader, chunk)
+            block = answers[0].block
+            if block.complaints and not self.on_fault:  # what comes before the fault is still good
+                before = "".join(line + "\n" for line in chunk.text.split("\n")[: block.faults[0].line - chunk.line])
+                yield self._answer(reader, chunk._replace(text=before[: reader.cut(before)]))
+            self._report(block.faults, block.sentences.dropped)
+            self.sentences += len(block.lengths)
+            self.words += len(block.words)
+            yield answers
+
+    def _report(self, faults: list[Fault], sentences: int) -> None:
+        for fault in faults:
+            if self.on_fault is None:
+                raise InputError([fault])
+            self.on_fault(fault)
+        self.skipped += sentences if faults else 0
+
+    def _reader(self, path: Path) -> Format:
+        if self.labeller.task == "segment":
+            if self.files.format not in (None, "raw", "text"):
+                raise UsageError(f"a segmenter reads raw lines, not --format {self.files.format}")
+            return Unsegmented()
+        if self.files.format_of(path) == "raw":
+            return (TypedProse if self.typed else Prose)(self.labeller.predictor.model.tokenizer)
+        return self.files.reader(path, self._is_label)
+
+    def _is_label(self, values: list[str]) -> bool:
+        """Whether a column holds this model's kind of tag. Any other column is the user's, and stays."""
+        if self.labeller.task == "ner":
+            return all(v == BLANK or (is_label(v) and v[2:] not in _CHUNK_TYPES) for v in values)
+        known = next(iter(self.labeller.columns.values())).ids
+        return 2 * sum(v == BLANK or v in known for v in values) > len(values)
+
+    def _answer(self, reader: Format, chunk: Chunk) -> list[Answer]:
+        if isinstance(reader, Unsegmented):
+            return self._segment(reader, chunk)
+        with self.stopwatch("read"):
+            block, given = reader.parse(chunk), None
+            if self.labeller.options.keep:
+                given = self._given(block)
+                if complaints := list(self.labeller.complaints(given, block.lengths)):
+                    block = block.without(complaints)
+                    given = self._given(block)
+        return [Answer(block, reading) for reading in self.labeller.label(block.words, block.lengths, given)]
+
+    def _given(self, block: Block) -> dict[str, list[str]]:
+        return {column.name: block.tags(column.name) for column in self.labeller.columns.values()}
+
+    def _segment(self, reader: Unsegmented, chunk: Chunk) -> list[Answer]:
+        lines, complaints = reader.lines(chunk)
+        readings = self.labeller.segment([line for row, line in lines.items() if row not in complaints])
+        return [
+            Answer(reader.block(chunk, lines, complaints, tokens), reading._replace(tags={}, confidence={}))
+            for tokens, reading in readings
+        ]
+
+    def _write(self, answers: list[Answer]) -> str:
+        texts = [block.write(reading.tags, self._notes(reading, len(block.words))) for block, reading in answers]
+        return (
+            texts[0]
+            if len(texts) == 1
+            else _interleave(answers, texts, "rank" if self.labeller.options.n_best > 1 else "draw")
+        )
+
+    def _notes(self, reading: Reading, size: int) -> dict[str, list[str]]:
+        notes = {f"{_title(name)}Prob": _decimals(values) for name, values in reading.confidence.items()}
+        if self.labeller.options.confidence and self.labeller.task == "segment":
+            notes["WordProb"] = _decimals(reading.span_confidence)
+        if self.labeller.options.confidence and self.labeller.task == "ner":
+            values = np.full(size, np.nan)
+            for span, probability in zip(reading.spans, reading.span_confidence.tolist(), strict=True):
+                values[span.start : span.end] = probability
+            notes["EntityProb"] = _decimals(values)
+        return notes
+
+
+def _protect(inputs: list[Path], outputs: Iterable[Path]) -> None:
+    """Refuse to write over an input: its own tags would be gone."""
+    read = {identity(path): path for path in inputs}
+    for output in outputs:
+        if (same := identity(output, 1)) and same in read:
+            raise UsageError(f"{name_of(read[same])} is both input and output; write to another file")
+
+
+def _title(column: str) -> str:
+    return column[0].upper() + column[1:]
+
+
+def _decimals(probabilities: Floats) -> list[str]:
+    """To three places, and empty for NaN."""
+    places = np.nan_to_num(np.rint(np.minimum(probabilities, 1) * 1000), nan=1001).astype(np.int64)
+    return _DECIMALS[places].tolist()
+
+
+def _interleave(answers: list[Answer], texts: list[str], counter: str) -> str:
+    """Follow each sentence with its other readings, each under its number and probability."""
+    lines = [text.split("\n") for text in texts]
+    first, pieces, done = answers[0].block, [], 0
+    for i, (start, end) in enumerate(first.sentences.extents.tolist()):
+        copies = []
+        for number, ((block, reading), own) in enumerate(zip(answers, lines, strict=True), 1):
+            if not np.isnan(probability := reading.probabilities[i]):
+                facts = {counter: str(number), "probability": f"{probability:.4g}"}
+                copies.append("\n".join(block.labelled(own[slice(*block.sentences.extents[i])], number, facts)))
+        pieces += [*lines[0][done:start], f"\n{first.separator}".join(copies)]
+        done = end
+    return "\n".join(pieces + lines[0][done:])

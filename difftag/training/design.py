@@ -1,0 +1,55 @@
+"""Fitting a recipe to a corpus: the vocabularies, the tag sets, and the settings left open."""
+
+from dataclasses import replace
+
+from difftag.data import segmentation
+from difftag.data.corpus import Corpus
+from difftag.data.lexicon import Lexicon
+from difftag.data.spans import OUTSIDE
+from difftag.data.tokenizer import Tokenizer
+from difftag.errors import DifftagError
+from difftag.model import Column, Model
+from difftag.settings import Recipe
+from difftag.training.dataset import Dataset
+from difftag.training.listener import Listener
+
+MAX_TAGS = 10_000
+
+
+def design(dataset: Dataset, train: Corpus, listener: Listener) -> Model:
+    recipe = settle(dataset.recipe, len(train.words))
+    return Model(
+        recipe,
+        Lexicon.learn(train.words, train.lengths, recipe.embedding),
+        tuple(_column(name, train, recipe, listener) for name in train.tags),
+        None if recipe.task == "segment" else Tokenizer.learn(dataset.text),
+    )
+
+
+def settle(recipe: Recipe, words: int) -> Recipe:
+    """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
+    train, embedding = recipe.train, recipe.embedding
+    batch_size = train.batch_size or min(max(round(words**0.5 / 16) * 32, 64), 2048)
+    epochs = train.epochs or min(max(round(30 * (200_000 / words) ** 0.35), 5), 100)
+    bigrams = recipe.task == "segment" if embedding.bigrams is None else embedding.bigrams
+    return replace(
+        recipe,
+        train=replace(train, batch_size=batch_size, epochs=epochs),
+        embedding=replace(embedding, bigrams=bigrams),
+    )
+
+
+def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:
+    tags = tuple(sorted(set(filter(None, train.tags[name]))))
+    if recipe.task == "segment":
+        tags = segmentation.TAGS
+    elif train.scheme:
+        tags = train.scheme.tagset(tag[2:] for tag in tags if tag != OUTSIDE)
+    if not tags or (train.scheme and len(tags) == 1):
+        raise DifftagError(f"{train.source}: the training sentences have no {'entities' if tags else f'{name} tags'}")
+    if len(tags) > MAX_TAGS:
+        raise DifftagError(f"{train.source}: {name} has {len(tags):,} different tags; the limit is {MAX_TAGS:,}")
+    order = recipe.order if len(tags) <= recipe.head.max_tags else 0
+    if order < recipe.order:
+        listener.note(f"{name} has {len(tags)} tags, more than head.max_tags, so it gets order {order}")
+    return Column(name, tags, order, train.scheme.name if train.scheme else None)

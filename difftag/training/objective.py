@@ -1,0 +1,51 @@
+"""The training corpus as arrays, and the loss of one batch of it."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from difftag.arrays import Ints
+from difftag.data.batches import Batch
+from difftag.data.corpus import Corpus
+from difftag.data.lexicon import view
+from difftag.model import Model
+from difftag.nn.network import Network
+from difftag.scorer import Encoded
+
+
+class Objective:
+    def __init__(self, model: Model, corpus: Corpus) -> None:
+        self.model, self.lengths = model, corpus.lengths
+        numbers = {word: i for i, word in enumerate(dict.fromkeys(corpus.words))}
+        self.types = np.array([numbers[word] for word in corpus.words])
+        self.features, self.characters = model.lexicon.encode(list(map(view, numbers)))
+        self.gold = model.tag_ids(corpus.tags, len(corpus.words))
+
+        settings, occurrences = model.recipe.embedding, np.bincount(self.types)
+        self.counts = np.bincount(self.features.ravel(), np.repeat(occurrences, self.features.shape[1]))
+        self.identities = np.array([feature in ("form", "lower") for feature in settings.features])
+
+    def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
+        """The batch's summed loss. What depends on a word alone is computed once for each type in it."""
+        types, places = np.unique(self.types[batch.index], return_inverse=True)
+        features = self._hide(self.features[types], rng)
+        table = network.embed(network.array(features), network.array(self.characters[types]))
+        vectors = F.embedding(network.array(places), table)
+        encoded = Encoded(self.model, network, batch, vectors, features[places, 0])
+        gold = network.array(self.gold[batch.index])
+
+        if diffusion := self.model.diffusion:
+            t = network.array(rng.integers(1, diffusion.noise.steps, len(gold), endpoint=True))
+            losses = diffusion.loss(encoded, gold, t, network.array(rng.random(gold.shape, np.float32)))
+        else:
+            losses = sum(self.model.inference.loss(chain, gold[..., c]) for c, chain in enumerate(encoded.once()))
+        return torch.sum(losses)
+
+    def _hide(self, features: Ints, rng: np.random.Generator) -> Ints:
+        """Make some words and features unknown, the rare ones most often, as they will be in new text."""
+        settings, counts = self.model.recipe.embedding, self.counts[features]
+        hidden = rng.random(features.shape) < settings.feature_dropout
+        frequency = np.max(counts * self.identities, axis=1, keepdims=True)
+        known = (1 - settings.word_dropout) * frequency / (frequency + settings.rare_dropout + 1e-9)
+        return features * ~(hidden | (self.identities & (rng.random(frequency.shape) > known)))

@@ -1,0 +1,4 @@
+data: de_gsd
+model: bregman
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: de_gsd
+model: diff_bregman
+size: compact
+seed: 1

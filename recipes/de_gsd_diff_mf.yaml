@@ -1,0 +1,4 @@
+data: de_gsd
+model: diff_mf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: de_gsd
+model: uni
+size: compact
+seed: 1

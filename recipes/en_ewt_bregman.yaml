@@ -1,0 +1,4 @@
+data: en_ewt
+model: bregman
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: en_ewt
+model: mf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: en_ewt
+model: uni
+size: compact
+seed: 1

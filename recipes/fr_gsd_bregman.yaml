@@ -1,0 +1,4 @@
+data: fr_gsd
+model: bregman
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: fr_gsd
+model: diff_bregman
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: fr_gsd
+model: mf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: fr_gsd
+model: uni
+size: compact
+seed: 1

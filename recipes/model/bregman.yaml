@@ -1,0 +1,3 @@
+# A CRF under mean regularisation, solved by Bregman projections.
+inference:
+  kind: bregman

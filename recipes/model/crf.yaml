@@ -1,0 +1,3 @@
+# A linear-chain CRF, with exact inference.
+inference:
+  kind: exact

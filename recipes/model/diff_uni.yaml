@@ -1,0 +1,4 @@
+# Diffusion with an unstructured denoiser.
+order: 0
+diffusion:
+  steps: 16

@@ -1,0 +1,3 @@
+# A CRF approximated by parallel mean field.
+inference:
+  kind: mean_field

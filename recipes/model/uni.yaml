@@ -1,0 +1,2 @@
+# Each word on its own.
+order: 0

@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: bregman
+size: compact
+seed: 1

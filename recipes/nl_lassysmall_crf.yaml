@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: crf
+size: compact
+seed: 1

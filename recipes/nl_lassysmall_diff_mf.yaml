@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: diff_mf
+size: compact
+seed: 1

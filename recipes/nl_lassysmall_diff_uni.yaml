@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: diff_uni
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: mf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: uni
+size: compact
+seed: 1

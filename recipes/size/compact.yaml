@@ -1,0 +1,1 @@
+# Trains on a laptop, and tags fastest. Its settings are the defaults.

@@ -1,0 +1,4 @@
+data: uner_en_ewt
+model: crf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: wnut17
+model: crf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: zh_gsdsimp
+model: crf
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: zh_gsdsimp
+model: diff_mf
+size: compact
+seed: 1
