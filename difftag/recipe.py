@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import yaml
@@ -12,7 +12,7 @@ import yaml
 from difftag.data.datasets import local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
 from difftag.schema import Flat, Leaf, build
-from difftag.settings import SPLITS, Recipe
+from difftag.settings import SPLITS, Recipe, column_names
 
 _HERE = Path(__file__).parent
 PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HERE.parent / "recipes"
@@ -59,6 +59,7 @@ def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
         merged |= {key.removeprefix(_IF_DIFFUSION): leaf for key, leaf in special.items()}
 
     recipe = build(Recipe, merged | own, problems)
+    recipe = replace(recipe, columns=column_names(recipe.columns))
     if conflicts := list(_conflicts(recipe)):
         raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in conflicts))
     return recipe
@@ -98,7 +99,7 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
     if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):
         yield f"task {recipe.task} cannot learn the columns {', '.join(recipe.columns)}"
     for i, column in enumerate(recipe.columns):
-        if column.lower() in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
+        if column in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
             yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"
         elif column in recipe.columns[:i]:
             yield f"columns names {column} twice"

@@ -52,8 +52,8 @@ class Encoded:
 
     def once(self) -> list[Chain]:
         """The chains of a one-shot model, which has no noisy tags to see."""
-        xp = namespace(self.lengths)
-        return self(xp.zeros_like(self.mask, dtype=self.lengths.dtype)[..., None], xp.zeros_like(self.lengths))
+        xp, shape = namespace(self.lengths), (*self.mask.shape, len(self.model.columns))
+        return self(xp.zeros(shape, dtype=xp.int64, device=self.mask.device), xp.zeros_like(self.lengths))
 
 
 def _in_windows(function: Callable[..., Sequence[Array]], *inputs: Array) -> Sequence[Array]:

@@ -1,5 +1,6 @@
 """Every setting of a run, typed and frozen. `difftag.recipe` reads them from YAML."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -27,6 +28,12 @@ Feature: TypeAlias = Literal[
 ]  # fmt: skip
 
 SPLITS = ("train", "dev", "test")
+UD_COLUMNS = ("upos", "xpos", "feats")
+
+
+def column_names(names: Iterable[str]) -> tuple[str, ...]:
+    """`UPOS` is `upos`. Keys in MISC keep their case."""
+    return tuple(name.lower() if name.lower() in UD_COLUMNS else name for name in names)
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,9 @@ class Stream:
         return [Answer(block, reading) for reading in self.labeller.label(block.words, block.lengths, given)]
 
     def _given(self, block: Block) -> dict[str, list[str]]:
-        return {column.name: block.tags(column.name) for column in self.labeller.columns.values()}
+        return {
+            column.name: [tag or BLANK for tag in block.tags(column.name)] for column in self.labeller.columns.values()
+        }
 
     def _segment(self, reader: Unsegmented, chunk: Chunk) -> list[Answer]:
         lines, complaints = reader.lines(chunk)

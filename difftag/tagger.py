@@ -19,7 +19,7 @@ from difftag.errors import DifftagError, UsageError
 from difftag.graphs import GraphScorer
 from difftag.labeller import Labeller, Options, Reading
 from difftag.predictor import Predictor
-from difftag.settings import SchemeName
+from difftag.settings import SchemeName, column_names
 
 if TYPE_CHECKING:
     from conllu import TokenList
@@ -112,7 +112,7 @@ class Tagger:
         A sentence is a `conllu.TokenList` or a list of words. For `keep`, a word may be a tuple of
         the word and a tag, or None, for each column.
         """
-        names = (columns,) if isinstance(columns, str) else tuple(columns)
+        names = column_names([columns] if isinstance(columns, str) else columns)
         labeller = Labeller(self.predictor, Options(decode, seed, n_best, draws, names, keep, confidence, scheme))
         if labeller.task == "segment":
             raise UsageError("this model is a segmenter: call segment(), with lines of text")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from difftag.settings import FormatName, SchemeName, Task
+from difftag.settings import FormatName, SchemeName, Task, column_names
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|cuda:N", help="Where to compute.")]
@@ -26,7 +26,7 @@ Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help
 
 
 def names(columns: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in columns.split(",") if name.strip())
+    return column_names(name.strip() for name in columns.split(",") if name.strip())
 
 
 def as_settings(**values: object) -> list[str]:

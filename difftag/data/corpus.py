@@ -12,12 +12,9 @@ from difftag.data.batches import starts_of
 from difftag.data.files import name_of
 from difftag.data.formats import FileOptions
 from difftag.data.formats.block import BLANK, Block, Overflow, Token
-from difftag.data.formats.conllu import FIELDS, ConlluBlock
 from difftag.data.spans import OUTSIDE, Scheme, is_label
 from difftag.errors import DifftagError, Fault, InputError
-from difftag.settings import SchemeName, Task
-
-UD_COLUMNS = ("upos", "xpos", "feats")
+from difftag.settings import UD_COLUMNS, SchemeName, Task
 
 _UPOS = frozenset("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X _".split())
 _ENTITY_KEYS = ("ner", "NER", "NE")
@@ -134,7 +131,7 @@ class Document:
 
     def _gold(self, column: str, task: Task) -> list[str | None]:
         cells = [cell.strip(" ") for cell in self.cells(column)]
-        own_cell = not isinstance(self.blocks[0], ConlluBlock) or column.lower() in (*FIELDS, *self.blocks[0].fields)
+        own_cell = not self.blocks[-1].is_misc_key(column)
         blank: str | None = None
         if task == "ner" and not own_cell and OUTSIDE not in cells:
             blank = OUTSIDE  # the file marks only its entities

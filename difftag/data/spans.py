@@ -95,10 +95,18 @@ class Scheme:
         return tags
 
     def strict_spans(self, tags: Sequence[str], lengths: Ints) -> list[Span]:
-        """Only the spans that are written just as this scheme writes them."""
-        spans = spans_in(tags, lengths)
-        proper = self.write(spans, lengths)
-        return [span for span in spans if list(tags[span.start : span.end]) == proper[span.start : span.end]]
+        """Only the spans that are written just as this scheme writes them: seqeval's strict mode."""
+        spans, ends = spans_in(tags, lengths), set(np.cumsum(lengths).tolist())
+        proper, strict = self.write(spans, lengths), []
+        for start, end, kind in spans:
+            sound = list(tags[start:end]) == proper[start:end]
+            if self.name == "iob1" and not sound and end - start > 1:
+                strict.append(Span(start + 1, end, kind))  # what follows a stray B- still counts
+            elif self.name == "iob1" and tags[end - 1][0] == "B" and end not in ends and tags[end][0] == "B":
+                strict += [Span(start, end, kind)] * (sound and tags[end] == tags[start])
+            elif sound:
+                strict.append(Span(start, end, kind))
+        return strict
 
     def misspelt(self, tags: Sequence[str | None]) -> Iterator[tuple[int, str]]:
         """The place of each tag that is no label of this scheme, with a complaint."""

@@ -10,7 +10,7 @@ import numpy as np
 from difftag.arrays import Bools, Floats
 from difftag.data import segmentation
 from difftag.data.batches import starts_of
-from difftag.data.corpus import UD_COLUMNS, Corpus, Document
+from difftag.data.corpus import Corpus, Document
 from difftag.data.spans import OUTSIDE, Scheme, Span, spans_in
 from difftag.decoding import Decoding
 from difftag.errors import DifftagError, Fault, InputError, quote
@@ -18,7 +18,7 @@ from difftag.evaluation import metrics
 from difftag.evaluation.metrics import Scores
 from difftag.model import Model
 from difftag.predictor import Predictor
-from difftag.settings import SchemeName, Task
+from difftag.settings import UD_COLUMNS, SchemeName, Task
 
 _CONTEXT = 6  # words on each side
 

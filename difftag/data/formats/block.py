@@ -109,6 +109,10 @@ class Block(ABC):
     def faults(self) -> list[Fault]:
         return [Fault(self.source, int(self.numbers[row]), self.complaints[row]) for row in sorted(self.complaints)]
 
+    def is_misc_key(self, column: str) -> bool:
+        """Whether a column is a key that a word may lack, as opposed to a cell of its own."""
+        return False
+
     def without(self, complaints: list[tuple[int, str]]) -> Self:
         """This block, less the sentences of the words complained of."""
         rows, lengths, extents, dropped = self.sentences

@@ -26,18 +26,23 @@ class ConlluBlock(Block):
     fields: tuple[str, ...] = FIELDS
 
     def tags(self, column: str) -> list[str]:
+        if self.is_misc_key(column) and "misc" in self.fields:
+            return [misc_value(misc, column) for misc in self.tags("misc")]
         if column.lower() in self.fields:
             return self.table.cut(self._spans(column.lower()))
-        if column in FIELDS or "misc" not in self.fields:
-            return [BLANK] * len(self.words)
-        return [misc_value(misc, column) for misc in self.tags("misc")]
+        return [BLANK] * len(self.words)
+
+    def is_misc_key(self, column: str) -> bool:
+        return column not in FIELDS and (column.lower() in FIELDS or column.lower() not in self.fields)
 
     def write(self, tags: Cells, notes: Cells) -> str:
-        cells = {column.lower(): values for column, values in tags.items() if column.lower() in self.fields}
-        keyed = {**{column: values for column, values in tags.items() if column.lower() not in cells}, **notes}
-        for key in keyed:
-            if key in FIELDS or "misc" not in self.fields:
-                raise DifftagError(f"{self.source}: its global.columns has no column in which to write {key}")
+        keyed = {**{key: values for key, values in tags.items() if self.is_misc_key(key)}, **notes}
+        cells = {key.lower(): values for key, values in tags.items() if key not in keyed and key.lower() in self.fields}
+        # A CoNLL-U Plus file gets those of the standard columns that it has.
+        if self.words and ((keyed and "misc" not in self.fields) or (tags and not cells and not keyed)):
+            raise DifftagError(f"{self.source}: its global.columns has no column for {', '.join(keyed or tags)}")
+        if not self.words or not (cells or keyed):
+            return self.table.text
         if keyed:
             cells["misc"] = with_keys(self.tags("misc"), keyed)
         return self.table.spliced([(self._spans(field), cells[field]) for field in self.fields if field in cells])
