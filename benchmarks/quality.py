@@ -39,6 +39,7 @@ def suspects(model: Path, text: str) -> None:
 def invariance(model: Path, text: str) -> None:
     """Count the words whose tags change with the batch size, the threads, the order or the split."""
     sentences = [sentence + "\n\n" for sentence in text.split("\n\n") if sentence]
+    size = sum(line.partition("\t")[0].isdigit() for line in text.split("\n"))
     for decode in ("greedy", "sample"):
 
         def tag(part: list[str], *options, decode=decode) -> list[str]:
@@ -53,9 +54,7 @@ def invariance(model: Path, text: str) -> None:
             "in two files": tag(sentences[:half]) + tag(sentences[half:]),
         }.items():
             changed = sum(a != b for a, b in zip(base, "\n".join(other).split("\n"), strict=True))
-            print(
-                f"{decode}, {name}: {changed} of {sum(line.partition(chr(9))[0].isdigit() for line in base):,} words differ"
-            )
+            print(f"{decode}, {name}: {changed} of {size:,} words differ")
 
 
 def raw(model: Path, text: str) -> None:

@@ -5,6 +5,7 @@ They are static, so completing starts no Python process.
 
 from pathlib import Path
 from shlex import quote
+from typing import Literal, get_args, get_origin, get_type_hints
 
 from typer.main import get_command
 
@@ -16,10 +17,16 @@ COMMANDS = get_command(app).commands
 NAMES = {"train": recipe.names(), "prepare": recipe.names("data")}  # offered beside files
 
 
+def choices(hint):
+    arguments = get_args(hint)
+    return list(arguments) if get_origin(hint) is Literal else [value for part in arguments for value in choices(part)]
+
+
 def options(command):
     """Each option's flags, help, and values: None for a switch, and empty for a path or free text."""
+    hints = get_type_hints(command.callback)
     for option in (param for param in command.params if param.param_type_name == "option"):
-        values = ["auto", "cpu", "cuda"] if option.name == "device" else list(getattr(option.type, "choices", ()))
+        values = ["auto", "cpu", "cuda"] if option.name == "device" else choices(hints[option.name])
         yield (
             [*option.opts, *option.secondary_opts],
             option.help.partition("  [")[0],

@@ -23,8 +23,8 @@ FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", 
 SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
 Feature: TypeAlias = Literal[
     "form", "lower", "shape", "length",
-    "prefix1", "prefix2", "prefix3", "prefix4", "prefix5",
-    "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
+    "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
+    "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6", "suffix7",
 ]  # fmt: skip
 
 SPLITS = ("train", "dev", "test")
@@ -66,16 +66,18 @@ class EmbeddingSettings:
     """What is computed from a word alone."""
 
     features: tuple[Feature, ...] = (
-        "form", "lower", "shape", "prefix1", "prefix2", "prefix3",
-        "suffix1", "suffix2", "suffix3", "suffix4", "suffix5",
+        "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
+        "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
     )  # fmt: skip
     width: Positive = 64
-    characters: Literal["none", "conv", "lstm"] = "conv"
+    characters: Literal["none", "conv", "lstm"] = "none"
     character_width: Positive = 64
-    bigrams: bool | None = None  # by default, only for segmentation
+    bigrams: bool = True  # of the first feature
     word_dropout: Rate = 0.1
     rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
     feature_dropout: Rate = 0.1
+    token_dropout: Rate = 0.12  # of a word's whole vector
+    bigram_dropout: Rate = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,9 @@ class EncoderSettings:
     kind: Literal["conv", "transformer", "lstm"] = "conv"
     width: Positive = 128
     depth: Count = 3
-    hidden: Positive = 128
+    hidden: Positive = 64
     heads: Positive = 4
-    dropout: Rate = 0.3
+    dropout: Rate = 0.15
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,8 @@ class TrainSettings:
     learning_rate: Scale = 3e-3
     table_learning_rate: Scale = 1e-2
     weight_decay: Amount = 0.05
+    smoothing: Amount = 0.1
+    table_decay: Amount = 0.0
     warmup: Rate = 0.05
     clip: Scale = 1.0
 
@@ -137,6 +141,7 @@ class Recipe:
     task: Task = "tag"
     columns: tuple[str, ...] = ()  # by default, those that the training file fills
     order: Annotated[int, Range(0, 1)] = 1
+    int8: bool = True  # in the exported graphs, if the dev score allows
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)

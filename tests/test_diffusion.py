@@ -50,15 +50,13 @@ def test_decoding_halves_the_step_down_to_zero():
 
 @pytest.mark.parametrize("t", [1, 4, T])
 def test_the_loss_is_kl_plus_the_denoising_loss(t):
-    scores, gold, seen = np.random.default_rng(0).normal(size=(1, 4, K)), np.array([2, UNKNOWN, 0, 1]), []
-
-    def denoise(noisy, step):
-        seen.append(noisy[0, :, 0])
-        return [Chain(scores, np.array([3]))]
-
-    [loss] = ENGINE.loss(denoise, gold[None, :, None], np.array([t]), uniform((1, 4, 1))(0))
+    scores, gold = np.random.default_rng(0).normal(size=(1, 4, K)), np.array([2, UNKNOWN, 0, 1])
+    noisy = ENGINE.corrupt(gold[None, :, None], np.array([t]), uniform((1, 4, 1))(0))
+    [loss] = ENGINE.loss([Chain(scores, np.array([3]))], gold[None, :, None], noisy, np.array([t]))
     nll = -sum(log_softmax(scores[0, i])[gold[i]] for i in (0, 2))
-    both = [[posterior(p, seen[0][i], t, t - 1) for p in (np.eye(K)[gold[i]], softmax(scores[0, i]))] for i in (0, 2)]
+    both = [
+        [posterior(p, noisy[0, i, 0], t, t - 1) for p in (np.eye(K)[gold[i]], softmax(scores[0, i]))] for i in (0, 2)
+    ]
     assert loss == pytest.approx(nll + sum(rel_entr(*pair).sum() for pair in both))
     if t == 1:  # the KL term is the log-likelihood of the last jump
         assert loss == pytest.approx(nll - sum(np.log(predicted @ target) for target, predicted in both))

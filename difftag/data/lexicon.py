@@ -73,7 +73,7 @@ class Lexicon:
 
     features: dict[str, list[str]]  # the values of each feature; their rows follow one another
     characters: str
-    bigrams: list[int]  # sorted keys of the pairs of neighbouring words
+    bigrams: list[int]  # sorted keys of the pairs of neighbouring words that occurred twice or more
     words: list[str]  # the training words, unless they are the feature `form`
 
     @classmethod
@@ -96,7 +96,8 @@ class Lexicon:
         head_of = dict(zip(views, lexicon.encode(views)[0][:, 0].tolist(), strict=True))
         heads = np.array([head_of[view(word)] for word in words])
         keys = np.delete(lexicon._pair_keys(heads), np.cumsum(lengths) - 1)
-        return cls(features, characters, np.unique(keys).tolist(), lexicon.words)
+        pairs, times = np.unique(keys, return_counts=True)
+        return cls(features, characters, pairs[times > 1].tolist(), lexicon.words)
 
     @cached_property
     def size(self) -> int:

@@ -28,12 +28,18 @@ class Diffusion:
     inference: Inference
     sizes: Sequence[int]  # the number of tags in each column
 
-    def loss(self, denoise: Denoiser, gold: Array, t: Array, uniform: Array) -> Array:  # (B,)
-        """KL between the true and the predicted posterior at steps `t` (B,), plus the denoiser's loss."""
+    def corrupt(self, tags: Array, t: Array, uniform: Array) -> Array:  # (B, N, C)
+        """Draw the noisy tags at steps `t` (B,), given a number in (0, 1) for each."""
+        columns = [
+            self.noise.corrupt(tags[..., c], t[:, None], size, uniform[..., c]) for c, size in enumerate(self.sizes)
+        ]
+        return namespace(tags).stack(columns, axis=-1)
+
+    def loss(self, chains: list[Chain], gold: Array, noisy: Array, t: Array) -> Array:  # (B,)
+        """KL between the true posterior and that of the denoiser's `chains`, plus their own loss."""
         xp, step = namespace(gold), t[:, None, None]
-        noisy = self._corrupt(gold, t[:, None], uniform)
         total = 0.0
-        for c, chain in enumerate(denoise(noisy, t)):
+        for c, chain in enumerate(chains):
             tags = gold[..., c]
             loss, log_marginals = self.inference.fit(chain, tags)
             truth = xp.astype(tags[..., None] == arange(self.sizes[c], tags), log_marginals.dtype)
@@ -94,11 +100,7 @@ class Diffusion:
 
     def _start(self, given: Array, uniform: Uniform) -> Array:
         """Pure noise, except for the given tags."""
-        return self._corrupt(given, namespace(given).zeros_like(given[:, :1, 0]), uniform(0))
-
-    def _corrupt(self, tags: Array, t: Array, uniform: Array) -> Array:
-        columns = [self.noise.corrupt(tags[..., c], t, size, uniform[..., c]) for c, size in enumerate(self.sizes)]
-        return namespace(tags).stack(columns, axis=-1)
+        return self.corrupt(given, namespace(given).zeros_like(given[:, 0, 0]), uniform(0))
 
     @staticmethod
     def _unsure(chains: list[Chain], threshold: float) -> Array:  # (B,)

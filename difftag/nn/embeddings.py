@@ -71,9 +71,12 @@ class BigramEmbedding(nn.Module):
 
     def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int) -> None:
         super().__init__()
-        self.table = Table(len(lexicon.bigrams) + 1, settings.width // 2 + 1)
+        self.table = Table(len(lexicon.bigrams) + 1, (settings.width + 1) // 2)
         self.project = nn.Linear(2 * self.table.embedding_dim, width, bias=False)
+        self.dropout = settings.bigram_dropout
 
     def forward(self, bigrams: Tensor) -> Tensor:  # (B, N, width)
+        if self.training:
+            bigrams = bigrams * (torch.rand(bigrams.shape, device=bigrams.device) >= self.dropout)
         after = self.table(bigrams)
         return self.project(torch.cat([F.pad(after, (0, 0, 1, 0))[:, :-1], after], -1))

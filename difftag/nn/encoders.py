@@ -1,22 +1,23 @@
 """Encoders, which put word vectors (B, N, width) in context. No word's result depends on padding."""
 
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from difftag.nn.layers import Attention, BiLSTM, Dropout, FeedForward, Window
 from difftag.settings import EncoderSettings
 
 
 class ConvBlock(nn.Module):
-    """A residual layer over each word and its two neighbours."""
+    """A gated residual layer over each word and its two neighbours."""
 
     def __init__(self, settings: EncoderSettings, layer: int) -> None:
         super().__init__()
-        self.window = Window(settings.width, settings.hidden, dilation=1 + layer // 2)
+        self.window = Window(settings.width, 2 * settings.hidden, dilation=1 + layer // 2)
         self.out = nn.Linear(settings.hidden, settings.width)
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        return x + self.out(self.dropout(self.window(x * mask[..., None]).relu()))
+        return x + self.out(self.dropout(F.glu(self.window(x * mask[..., None]))))
 
 
 class TransformerBlock(nn.Module):

@@ -28,15 +28,10 @@ def design(dataset: Dataset, train: Corpus, listener: Listener) -> Model:
 
 def settle(recipe: Recipe, words: int) -> Recipe:
     """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
-    train, embedding = recipe.train, recipe.embedding
+    train = recipe.train
     batch_size = train.batch_size or min(max(round(words**0.5 / 16) * 32, 64), 2048)
-    epochs = train.epochs or min(max(round(30 * (200_000 / words) ** 0.35), 5), 100)
-    bigrams = recipe.task == "segment" if embedding.bigrams is None else embedding.bigrams
-    return replace(
-        recipe,
-        train=replace(train, batch_size=batch_size, epochs=epochs),
-        embedding=replace(embedding, bigrams=bigrams),
-    )
+    epochs = train.epochs or min(max(round(15 * (200_000 / words) ** 0.35), 5), 100)
+    return replace(recipe, train=replace(train, batch_size=batch_size, epochs=epochs))
 
 
 def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:

@@ -16,6 +16,7 @@ from difftag.nn.embeddings import Table
 from difftag.nn.network import Network
 from difftag.training.listener import Listener
 from difftag.training.objective import Objective
+from difftag.training.optimizers import RowAdam
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Trainer:
         ]
         self.optimizers: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
-            torch.optim.SparseAdam(tables),
+            RowAdam(tables),
         ]
 
     def run(self, listener: Listener) -> Iterator[bool]:
@@ -98,6 +99,9 @@ class Trainer:
                 group["lr"] = rate * scale
             optimizer.step()
             optimizer.zero_grad()
+        if settings.table_decay and at.step % 8 == 0:
+            for table in self.optimizers[1].param_groups[0]["params"]:
+                table.data.mul_(1 - 8 * settings.table_decay * scale)
         return value
 
     def _end_epoch(self) -> None:

@@ -31,15 +31,21 @@ class Objective:
         types, places = np.unique(self.types[batch.index], return_inverse=True)
         features = self._hide(self.features[types], rng)
         table = network.embed(network.array(features), network.array(self.characters[types]))
-        vectors = F.embedding(network.array(places), table)
-        encoded = Encoded(self.model, network, batch, vectors, features[places, 0])
+        shown = rng.random(places.shape) >= self.model.recipe.embedding.token_dropout
+        vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]
+        encoded = Encoded(self.model, network, batch, vectors, features[places, 0] * shown)
         gold = network.array(self.gold[batch.index])
 
         if diffusion := self.model.diffusion:
             t = network.array(rng.integers(1, diffusion.noise.steps, len(gold), endpoint=True))
-            losses = diffusion.loss(encoded, gold, t, network.array(rng.random(gold.shape, np.float32)))
+            noisy = diffusion.corrupt(gold, t, network.array(rng.random(gold.shape, np.float32)))
+            chains = encoded(noisy, t)
+            losses = diffusion.loss(chains, gold, noisy, t)
         else:
-            losses = sum(self.model.inference.loss(chain, gold[..., c]) for c, chain in enumerate(encoded.once()))
+            chains = encoded.once()
+            losses = sum(self.model.inference.loss(chain, gold[..., c]) for c, chain in enumerate(chains))
+        if smoothing := self.model.recipe.train.smoothing:
+            losses = losses - smoothing * sum(chain.total(chain.unary.log_softmax(-1).mean(-1)) for chain in chains)
         return torch.sum(losses)
 
     def _hide(self, features: Ints, rng: np.random.Generator) -> Ints:

@@ -21,13 +21,14 @@ from difftag.errors import DifftagError
 from difftag.evaluation.comparison import Comparison
 from difftag.graphs import GraphScorer
 from difftag.model import Model
-from difftag.nn.export import Graphs, save_model
+from difftag.nn.export import save_model
 from difftag.nn.network import Network
 from difftag.predictor import Predictor
 from difftag.schema import flatten
 from difftag.settings import Recipe
 from difftag.training.dataset import Dataset
 from difftag.training.design import design
+from difftag.training.exporting import export
 from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
@@ -35,7 +36,6 @@ from difftag.training.objective import Objective
 from difftag.training.tuning import calibrate, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
-_EXPORT_TOLERANCE = 0.5  # points of dev score; a larger gap is a broken graph, not a rounding tie
 
 
 def train(
@@ -156,21 +156,16 @@ def _deferred_signals() -> Iterator[list[signal.Signals]]:
 def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folder: RunFolder) -> dict[str, Any]:
     """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
     network = network.frozen()
-    on_gpu = next(network.parameters()).device
+    device = next(network.parameters()).device
     model = calibrate(choose_threshold(model, network, dev), network, dev)
-    in_torch = dev_score(model, network, dev)
-    graphs = Graphs(model, network.cpu())
-    exported = GraphScorer(graphs.reader())
-    in_graphs = dev_score(model, exported, dev)
-    if abs(in_graphs - in_torch) > max(_EXPORT_TOLERANCE, 500 / len(dev.words)):
-        raise DifftagError(f"the exported graphs score {in_graphs:.2f} on dev, but torch scores {in_torch:.2f}")
+    graphs, comparison = export(model, network, dev)
     save_model(folder.model, model, network, graphs)
 
-    predictor = Predictor(model, exported if on_gpu.type == "cpu" else network.to(on_gpu))
+    predictor = Predictor(model, GraphScorer(graphs.reader()) if device.type == "cpu" else network.to(device))
     splits = [split for split in dataset.splits if split != "train"]
     metrics = {split: Comparison.of_model(predictor, dataset.tagged(split), Decoding()).summary() for split in splits}
     return metrics | {
-        "export": {"torch": in_torch, "graphs": in_graphs},
+        "export": comparison,
         "threshold": model.threshold,
         "temperatures": {column.name: column.temperature for column in model.columns},
     }

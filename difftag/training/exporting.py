@@ -1,0 +1,30 @@
+"""Choosing the graphs that a model file will hold: int8 if that scores as torch does, else float."""
+
+from typing import Any
+
+from difftag.data.corpus import Corpus
+from difftag.errors import DifftagError
+from difftag.graphs import GraphScorer
+from difftag.model import Model
+from difftag.nn.export import Graphs
+from difftag.nn.int8 import quantised
+from difftag.nn.network import Network
+from difftag.training.tuning import dev_score
+
+_INT8_TOLERANCE = 0.045  # points of dev score
+_BROKEN = 0.5  # a gap that no rounding explains
+
+
+def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[str, Any]]:
+    """The graphs, and how they compare with torch on dev. Leaves `network` on the CPU."""
+    expected = dev_score(model, network, dev)
+    small = quantised(network, lambda: dev_score(model, network, dev)) if model.recipe.int8 else None
+    network.cpu()
+    candidates = [("int8", small, _INT8_TOLERANCE), ("float32", network, max(_BROKEN, 500 / len(dev.words)))]
+    for precision, candidate, tolerance in candidates:
+        if candidate is not None:
+            graphs = Graphs(model, candidate)
+            found = dev_score(model, GraphScorer(graphs.reader()), dev)
+            if abs(found - expected) <= tolerance:
+                return graphs, {"precision": precision, "torch": expected, "graphs": found}
+    raise DifftagError(f"the exported graphs score {found:.2f} on dev, but torch scores {expected:.2f}")
