@@ -125,15 +125,20 @@ class Belief:
     def span_terms(self, tags: Array, column: Column) -> Array:  # (B, N)
         """Terms that sum, over a span's words, to the probability of just that span: no more, no less.
 
-        By the Markov property it is the first tag's marginal, times each later tag given the one
+        By the Markov property it is the first tag's marginal, times each later tag given those
         before, times the chance at either end that the neighbour is not part of the span.
         """
         xp, joins = namespace(tags), like(column.joins, tags)
         before, after = tags[:, :-1], tags[:, 1:]
         live = self.messages.chain.mask[:, 1:]
         joined = joins[before, after] & live
-        following = self.messages.next_given(tags)
-        opens = xp.sum(self.messages.previous_given(tags) * ~joins.mT[after], axis=-1)
+        outside = self.messages.previous_given(tags) * ~joins.mT[after]
+        opens = xp.sum(outside, axis=-1)
+        # The tag before each word is known within a span, and at its start is any that does not join.
+        ids = arange(len(column.tags), tags)
+        earlier = xp.where(joined[..., None], xp.astype(before[..., None] == ids, opens.dtype), outside)
+        earlier = xp.concat([xp.astype(tags[:, :1, None] * 0 == ids, opens.dtype), earlier], axis=1)[:, :-1]
+        following = self.messages.next_given(tags, earlier / (xp.sum(earlier, axis=-1, keepdims=True) + 1e-30))
         closes = xp.where(live & ~joined, xp.sum(following * ~joins[before], axis=-1), 1.0)
 
         marginal = xp.exp(self.of_tags(tags))

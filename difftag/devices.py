@@ -5,6 +5,9 @@ import re
 
 from difftag.errors import DifftagError, UsageError, quote
 
+LARGE_MODEL = 10_000_000
+"""Parameters outside the tables. From here on, a GPU repays torch's start-up, and bfloat16 its conversions."""
+
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -25,3 +28,14 @@ def resolve(device: str) -> str:
         found = f"only {count} CUDA GPU{'s' * (count > 1)}" if count else "no CUDA GPU"
         raise DifftagError(f"--device {device}: torch {torch.__version__} finds {found} on this machine")
     return device
+
+
+def mixed_precision(device: str, precision: str | None, parameters: int) -> bool:
+    """Whether to multiply in bfloat16: if asked, or else for a large model on a processor that has it."""
+    import torch
+
+    if precision or parameters < LARGE_MODEL:
+        return precision == "bfloat16"
+    if device == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
+    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -10,7 +10,8 @@ import onnxruntime
 from difftag.arrays import Array
 
 STAGES = {
-    "embed": ("features", "characters"),
+    "embed": ("features", "characters", "pieces"),
+    "read": ("sequences",),
     "encode": ("vectors", "bigrams", "mask"),
     "score": ("state", "noisy", "t", "mask"),
 }
@@ -26,14 +27,17 @@ class GraphScorer:
     def __init__(self, read: Callable[[str], bytes]) -> None:
         onnxruntime.disable_telemetry_events()
         index = json.loads(read(INDEX))
-        self._sessions = {stage: _session(read, **index[stage]) for stage in STAGES}
+        self._sessions = {stage: _session(read, **members) for stage, members in index.items()}
         self._used = {stage: {i.name for i in session.get_inputs()} for stage, session in self._sessions.items()}
 
     def array(self, values: Any) -> Array:
         return values
 
-    def embed(self, features: Array, characters: Array) -> Array:
-        return self._run("embed", features, characters)[0]
+    def embed(self, features: Array, characters: Array, pieces: Array) -> Array:
+        return self._run("embed", features, characters, pieces)[0]
+
+    def read(self, sequences: Array) -> Array:
+        return self._run("read", sequences)[0]
 
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:
         return self._run("encode", vectors, bigrams, mask)[0]

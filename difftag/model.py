@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.crf import UNKNOWN, Bregman, Exact, Grammar, Inference, MeanField
+from difftag.crf import UNKNOWN, Bregman, Directed, Exact, Grammar, Inference, MeanField
 from difftag.data.lexicon import Lexicon
 from difftag.data.spans import Scheme, joins
 from difftag.data.tokenizer import Tokenizer
@@ -57,13 +57,14 @@ class Model:
     tokenizer: Tokenizer | None = None
     threshold: float = 0.0  # greedy diffusion goes on while a word is less sure than this
     parameters: int = 0  # outside the word tables
+    transformer: dict[str, Any] | None = None  # the configuration of `encoder.pretrained`
 
     @cached_property
     def inference(self) -> Inference:
         settings = self.recipe.inference
         match settings.kind:
             case "exact":
-                return Exact()
+                return Exact() if self.recipe.head.kind == "crf" else Directed()
             case "mean_field":
                 return MeanField(settings.iterations)
             case "bregman":
@@ -92,18 +93,29 @@ class Model:
         return {c: column for c, column in enumerate(self.columns) if column.name in (names or own)}
 
     def to_json(self) -> dict[str, Any]:
-        """Plain data. Models get shared, so it names the training files without their folders."""
+        """Plain data. Models get shared, so it names the user's files without their folders."""
         corpus = self.recipe.corpus
-        bare: Any = {split: PurePath(path).name for split in SPLITS if (path := getattr(corpus, split))}
-        return asdict(replace(self, recipe=replace(self.recipe, corpus=replace(corpus, url=None, **bare))))
+        bare: Any = {split: _bare(getattr(corpus, split)) for split in SPLITS}
+        recipe = replace(
+            self.recipe,
+            corpus=replace(corpus, url=None, **bare),
+            vectors=_bare(self.recipe.vectors),
+            encoder=replace(self.recipe.encoder, pretrained=_bare(self.recipe.encoder.pretrained)),
+        )
+        return asdict(replace(self, recipe=recipe))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Model":
         return cls(
             build(Recipe, flatten(data["recipe"], "the model's recipe")),
-            Lexicon(**data["lexicon"]),
+            Lexicon.from_json(data["lexicon"]),
             tuple(Column(**column | {"tags": tuple(column["tags"])}) for column in data["columns"]),
             data["tokenizer"] and Tokenizer(**data["tokenizer"]),
             data["threshold"],
             data["parameters"],
+            data["transformer"],
         )
+
+
+def _bare(name: str | None) -> str | None:
+    return PurePath(name).name if name and PurePath(name).is_absolute() else name

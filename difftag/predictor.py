@@ -16,12 +16,13 @@ from difftag.data.batches import Batch, batches
 from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
 from difftag.model import Model
 from difftag.randomness import SentenceNoise
-from difftag.scorer import Encoded, Scorer
+from difftag.scorer import Encoded, Scorer, Words
 from difftag.word_cache import WordCache
 
 T = TypeVar("T")
 
 BATCH_SIZE = 2048
+_MOST_SCORES = 1 << 25  # in one step of decoding, which bounds the batches of large tag sets
 
 
 class Stopwatch:
@@ -101,14 +102,25 @@ class Predictor:
         def run(batch: Batch) -> T:
             own = rows[batch.index]
             with self.stopwatch("encode"):
-                encoded = Encoded(model, scorer, batch, types.vectors[scorer.array(own)], types.heads[own])
+                encoded = Encoded(
+                    model,
+                    scorer,
+                    batch,
+                    Words(
+                        types.vectors[scorer.array(own)],
+                        types.heads[own],
+                        types.pieces[own] if model.transformer else own,
+                    ),
+                )
             with self.stopwatch("decode"):
                 tags = np.full((*own.shape, width), UNKNOWN) if given is None else given[batch.index]
                 noise = SentenceNoise(types.hashes[own], batch.mask, width, how.seed)
                 decoded = decode(model, encoded, scorer.array(tags), noise, how)
             return use(batch, decoded)
 
-        groups = batches(lengths, self.batch_size)
+        moves = max(len(column.tags) ** (max(column.order, how.n_best > 1) + 1) for column in model.columns)
+        size = min(self.batch_size, _MOST_SCORES // (moves * how.n_best))
+        groups = batches(lengths, size, costs=(types.pieces[rows] > 0).sum(1) if model.transformer else None)
         if self.workers == 1 or len(groups) < 2:
             return list(map(run, groups))
         with ThreadPoolExecutor(self.workers) as pool:

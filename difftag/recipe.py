@@ -3,12 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import yaml
 
+from difftag.conflicts import conflicts
 from difftag.data.datasets import local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
 from difftag.schema import Flat, Leaf, build
@@ -20,7 +21,10 @@ PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HER
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 _PATHS = tuple(f"corpus.{split}" for split in SPLITS)
-_IF_DIFFUSION = "if_diffusion."
+_SOURCES = ("vectors", "encoder.pretrained")  # each a path, or a name on Hugging Face
+# Sections of a fragment that apply only when another key is set.
+_CONDITIONS = {"if_diffusion.": "diffusion.steps", "if_pretrained.": "encoder.pretrained"}
+_PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip)$")
 _UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
 
 
@@ -52,16 +56,19 @@ def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
     for kind in ("data", "model", "size"):
         choice = own.get(kind, Leaf(getattr(Recipe, kind), "the defaults"))
         if isinstance(choice.value, str):
-            merged |= _fragment(kind, choice, folders, problems)
-    # The paper's sizes spend their parameters differently under diffusion.
-    special = {key: merged.pop(key) for key in list(merged) if key.startswith(_IF_DIFFUSION)}
-    if (merged | own).get("diffusion.steps", Leaf("0", "")).value != "0":
-        merged |= {key.removeprefix(_IF_DIFFUSION): leaf for key, leaf in special.items()}
+            fragment = _fragment(kind, choice, folders, problems)
+            if "encoder.kind" in fragment and "encoder.kind" in merged:
+                problems.append(f"{choice.where}: this model has an encoder of its own, so its size must be compact")
+            merged |= fragment
+    for section, condition in _CONDITIONS.items():
+        special = {key.removeprefix(section): merged.pop(key) for key in list(merged) if key.startswith(section)}
+        if (merged | own).get(condition, Leaf(None, "")).value not in (None, "0"):
+            merged |= special
 
     recipe = build(Recipe, merged | own, problems)
     recipe = replace(recipe, columns=column_names(recipe.columns))
-    if conflicts := list(_conflicts(recipe)):
-        raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in conflicts))
+    if found := list(conflicts(recipe)):
+        raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in found))
     return recipe
 
 
@@ -85,24 +92,6 @@ def run_name(path: Path, recipe: Recipe) -> str:
             ),
         ]
     )
-
-
-def _conflicts(recipe: Recipe) -> Iterator[str]:
-    if recipe.diffusion.steps and not recipe.denoiser.depth:
-        yield f"size {recipe.size} has no denoiser (denoiser.depth is 0), so it cannot be used with {recipe.model}"
-    if recipe.diffusion.steps and recipe.denoiser.width % recipe.denoiser.heads:
-        yield "denoiser.width must be a multiple of denoiser.heads"
-    if recipe.encoder.kind == "transformer" and recipe.encoder.width % recipe.encoder.heads:
-        yield "encoder.width must be a multiple of encoder.heads"
-    if not recipe.embedding.features:
-        yield "embedding.features needs at least one feature"
-    if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):
-        yield f"task {recipe.task} cannot learn the columns {', '.join(recipe.columns)}"
-    for i, column in enumerate(recipe.columns):
-        if column in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
-            yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"
-        elif column in recipe.columns[:i]:
-            yield f"columns names {column} twice"
 
 
 def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str]) -> Flat:
@@ -131,7 +120,7 @@ def _read(path: Path, problems: list[str]) -> Flat:
     _flatten(node, "", str(path), flat, problems)
     if flat.get("corpus.name", Leaf(None, "")).value is None:
         flat |= {key: _absolute(flat[key], path.parent) for key in _PATHS if key in flat}
-    return flat
+    return flat | {key: _source(flat[key], path.parent) for key in _SOURCES if key in flat}
 
 
 def _override(text: str, problems: list[str]) -> Flat:
@@ -141,7 +130,14 @@ def _override(text: str, problems: list[str]) -> Flat:
     if key in _PATHS:
         return {key: _absolute(Leaf(value or None, "--set"), Path())}
     node = _compose(value, f"--set {key}")
-    return {key: Leaf(node and _value(node, "--set", problems), "--set")}
+    leaf = Leaf(node and _value(node, "--set", problems), "--set")
+    return {key: _source(leaf, Path()) if key in _SOURCES else leaf}
+
+
+def _source(leaf: Leaf, folder: Path) -> Leaf:
+    """A path if there is such a file or folder, or if it is written like one. Otherwise a name."""
+    local = _absolute(leaf, folder)
+    return local if isinstance(leaf.value, str) and (Path(local.value).exists() or _PATH.search(leaf.value)) else leaf
 
 
 def _absolute(leaf: Leaf, folder: Path) -> Leaf:

@@ -1,12 +1,14 @@
-"""From a network's three stages to chains, in the same way for training and for tagging."""
+"""From a network's stages to chains, in the same way for training and for tagging."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
-from difftag.arrays import Array, namespace
+from difftag.arrays import Array, Bools, Ints, namespace
 from difftag.crf import Chain
+from difftag.crf.directed import hidden_markov, locally_normalised
 from difftag.data.batches import WINDOW, Batch
-from difftag.model import Model
+from difftag.data.pieces import Subwords
+from difftag.model import Column, Model
 
 _MARGIN = 64  # words of context on each side of a window
 
@@ -17,25 +19,35 @@ class Scorer(Protocol):
     def array(self, values: Any) -> Array:
         """NumPy `values` as the network takes them."""
 
-    def embed(self, features: Array, characters: Array) -> Array:  # (types, width)
+    def embed(self, features: Array, characters: Array, pieces: Array) -> Array:  # (types, width)
         """Run once per word type."""
+
+    def read(self, sequences: Array) -> Array:  # (W, L, width)
+        """Run once per sentence, on its pieces, if there is a pretrained encoder."""
 
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:  # (B, N, state)
         """Run once per sentence."""
 
     def score(self, state: Array, noisy: Array, t: Array, mask: Array) -> Sequence[Array]:
-        """Run once per denoising step: each column's unary scores, then any pair scores."""
+        """Run once per denoising step: each column's unary scores, then those of its transitions."""
+
+
+class Words(NamedTuple):
+    """What is known of each word alone: in a table of types, or in a batch (B, N, ...)."""
+
+    vectors: Array
+    heads: Ints  # the first feature, from which bigrams are found
+    pieces: Ints  # for a pretrained encoder
 
 
 class Encoded:
     """A batch that has been through the encoder. Calling it is a `Denoiser`."""
 
-    def __init__(self, model: Model, scorer: Scorer, batch: Batch, vectors: Array, heads: Any) -> None:
-        """`heads` is each word's first feature (B, N), from which bigrams are found."""
+    def __init__(self, model: Model, scorer: Scorer, batch: Batch, words: Words) -> None:
         self.model, self.scorer = model, scorer
         self.mask, self.lengths = scorer.array(batch.mask), scorer.array(batch.lengths)
-        bigrams = model.lexicon.bigram_rows(heads * batch.mask) if model.lexicon.bigrams else heads
-        [self.state] = _in_windows(lambda *inputs: [scorer.encode(*inputs)], vectors, scorer.array(bigrams), self.mask)
+        bigrams = model.lexicon.bigram_rows(words.heads * batch.mask) if model.lexicon.bigrams else words.heads
+        [self.state] = _in_windows(self._encode, words.vectors, bigrams, words.pieces, batch.mask)
 
     def __call__(self, noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
         state, mask, lengths = (x if rows is None else x[rows] for x in (self.state, self.mask, self.lengths))
@@ -44,16 +56,29 @@ class Encoded:
             return self.scorer.score(state, noisy, t, mask)
 
         scores = iter(_in_windows(score, state, noisy, mask))
-        chains = []
-        for column in self.model.columns:
-            unary, pair = next(scores), next(scores) if column.order else None
-            chains.append(Chain(unary, lengths, pair if pair is None or pair.ndim == 2 else pair[:, 1:]))
-        return chains
+        return [self._chain(column, scores, lengths) for column in self.model.columns]
 
     def once(self) -> list[Chain]:
         """The chains of a one-shot model, which has no noisy tags to see."""
         xp, shape = namespace(self.lengths), (*self.mask.shape, len(self.model.columns))
         return self(xp.zeros(shape, dtype=xp.int64, device=self.mask.device), xp.zeros_like(self.lengths))
+
+    def _encode(self, vectors: Array, bigrams: Ints, pieces: Ints, mask: Bools) -> list[Array]:
+        scorer, subwords = self.scorer, self.model.lexicon.pieces
+        if self.model.transformer and isinstance(subwords, Subwords):
+            sequences, places = map(scorer.array, subwords.sequences(pieces, mask))
+            vectors = vectors + scorer.read(sequences).reshape(-1, vectors.shape[-1])[places]
+        return [scorer.encode(vectors, scorer.array(bigrams), scorer.array(mask))]
+
+    def _chain(self, column: Column, scores: Iterator[Array], lengths: Array) -> Chain:
+        """Take one column's scores. Shared ones come as matrices, whatever their order."""
+        kind, tags, unary = self.model.recipe.head.kind, len(column.tags), next(scores)
+        if kind == "hmm":
+            return hidden_markov(unary, lengths, next(scores).reshape((tags + 1,) * (column.order + 1)))
+        pair = next(scores) if column.order else None
+        triple = next(scores).reshape(tags, tags, tags) if column.order > 1 else None
+        chain = Chain(unary, lengths, pair if pair is None or pair.ndim == 2 else pair[:, 1:], triple=triple)
+        return locally_normalised(chain) if kind == "memm" else chain
 
 
 def _in_windows(function: Callable[..., Sequence[Array]], *inputs: Array) -> Sequence[Array]:

@@ -21,11 +21,6 @@ Scale: TypeAlias = Annotated[float, Range(1e-9)]
 Task: TypeAlias = Literal["tag", "ner", "segment"]
 FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash"]
 SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
-Feature: TypeAlias = Literal[
-    "form", "lower", "shape", "length",
-    "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
-    "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6", "suffix7",
-]  # fmt: skip
 
 SPLITS = ("train", "dev", "test")
 UD_COLUMNS = ("upos", "xpos", "feats")
@@ -65,7 +60,7 @@ class CorpusSettings:
 class EmbeddingSettings:
     """What is computed from a word alone."""
 
-    features: tuple[Feature, ...] = (
+    features: tuple[str, ...] = (
         "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
         "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
     )  # fmt: skip
@@ -73,6 +68,9 @@ class EmbeddingSettings:
     characters: Literal["none", "conv", "lstm"] = "none"
     character_width: Positive = 64
     bigrams: bool = True  # of the first feature
+    max_vectors: Positive = 200_000  # read from a file of vectors
+    vector_width: Positive = 64
+    vector_dropout: Rate = 0.2
     word_dropout: Rate = 0.1
     rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
     feature_dropout: Rate = 0.1
@@ -82,7 +80,8 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True)
 class EncoderSettings:
-    kind: Literal["conv", "transformer", "lstm"] = "conv"
+    kind: Literal["conv", "transformer", "lstm", "linear"] = "conv"
+    pretrained: str | None = None  # a Hugging Face encoder, fine-tuned below this one
     width: Positive = 128
     depth: Count = 3
     hidden: Positive = 64
@@ -101,6 +100,7 @@ class DenoiserSettings:
 
 @dataclass(frozen=True)
 class HeadSettings:
+    kind: Literal["crf", "memm", "hmm"] = "crf"  # normalised globally, at each word, or over words too
     hidden: Count = 0  # 0 makes the head linear
     pairs: Literal["shared", "position"] = "shared"
     max_tags: Positive = 64  # a column with more tags gets no pair scores
@@ -121,13 +121,18 @@ class DiffusionSettings:
 
 @dataclass(frozen=True)
 class TrainSettings:
+    method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
     epochs: Positive | None = None  # by default, chosen from the corpus's size
     batch_size: Positive | None = None  # likewise; in words
     learning_rate: Scale = 3e-3
     table_learning_rate: Scale = 1e-2
+    pretrained_learning_rate: Scale = 4e-5
+    precision: Literal["float32", "bfloat16"] | None = None  # by default, bfloat16 where it pays
+    l1: Amount = 0.0  # penalties on a linear model's weights, against the whole corpus's loss
+    l2: Amount = 0.0
+    prior: Scale = 1.0  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
     smoothing: Amount = 0.1
-    table_decay: Amount = 0.0
     warmup: Rate = 0.05
     clip: Scale = 1.0
 
@@ -140,8 +145,9 @@ class Recipe:
     seed: Annotated[int, Range(0, 2**32 - 1)] = 1
     task: Task = "tag"
     columns: tuple[str, ...] = ()  # by default, those that the training file fills
-    order: Annotated[int, Range(0, 1)] = 1
-    int8: bool = True  # in the exported graphs, if the dev score allows
+    order: Annotated[int, Range(0, 2)] = 1
+    vectors: str | None = None  # a text file of vectors, or a Hugging Face model for its input embeddings
+    int8: bool = True  # for the stored tables, and in the exported graphs if the dev score allows
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)

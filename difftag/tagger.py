@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound=Sized)
 
 _READ_AHEAD = 32_768  # words
-_LARGE_MODEL = 10_000_000  # parameters outside the tables; from here on, a GPU repays torch's start-up
 
 
 class Entity(NamedTuple):
@@ -139,7 +138,7 @@ def load(
     if (threads is not None and threads < 1) or (batch_size is not None and batch_size < 1):
         raise UsageError("threads and batch_size must be at least 1")
     with open_model(Path(model)) as (description, archive):
-        device = devices.resolve("cpu" if device == "auto" and description.parameters < _LARGE_MODEL else device)
+        device = devices.resolve("cpu" if device == "auto" and description.parameters < devices.LARGE_MODEL else device)
         if device == "cpu":
             return Tagger(
                 Predictor(description, GraphScorer(archive.read), batch_size, threads or devices.usable_cores())

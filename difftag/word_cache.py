@@ -13,6 +13,7 @@ from difftag.data.lexicon import Lexicon, view
 from difftag.scorer import Scorer
 
 _BYTES = 40 << 20  # of vectors
+_TYPES = 200_000
 _CHARACTERS = 4 << 20  # of the words themselves
 _STEP = 512  # new words embedded at once
 
@@ -22,6 +23,7 @@ class Types(NamedTuple):
 
     vectors: Array
     heads: Ints  # the first feature
+    pieces: Ints
     hashes: NDArray[np.uint64]
 
 
@@ -30,8 +32,8 @@ class WordCache:
 
     def __init__(self, lexicon: Lexicon, scorer: Scorer) -> None:
         self.lexicon, self.scorer = lexicon, scorer
-        self._sample = self._embed(["a"]).vectors
-        self._capacity = _BYTES // (4 * self._sample.shape[1])
+        self._sample = self._embed(["a"])
+        self._capacity = min(_BYTES // (4 * self._sample.vectors.shape[1]), _TYPES)
         self._lock = Lock()
         self._reset(0)
 
@@ -50,9 +52,9 @@ class WordCache:
             return self._types, rows
 
     def _reset(self, needed: int) -> None:
-        size, sample = max(self._capacity, needed), self._sample
-        vectors = namespace(sample).empty((size, sample.shape[1]), dtype=sample.dtype, device=sample.device)
-        self._types = Types(vectors, np.empty(size, np.int64), np.empty(size, np.uint64))
+        size = max(self._capacity, needed)
+        empty = (namespace(x).empty((size, *x.shape[1:]), dtype=x.dtype, device=x.device) for x in self._sample)
+        self._types = Types(*empty)
         self._rows: dict[str, int] = {}
         self._characters = 0
 
@@ -65,7 +67,7 @@ class WordCache:
 
     def _embed(self, words: list[str]) -> Types:
         views = list(map(view, words))
-        features, characters = self.lexicon.encode(views)
-        vectors = self.scorer.embed(self.scorer.array(features), self.scorer.array(characters))
+        rows = self.lexicon.encode(views)
+        vectors = self.scorer.embed(*map(self.scorer.array, rows))
         hashes = [zlib.crc32(word.encode("utf-8", "surrogatepass")) for word in views]
-        return Types(vectors, features[:, 0], np.array(hashes, np.uint64))
+        return Types(vectors, rows.features[:, 0], rows.pieces, np.array(hashes, np.uint64))

@@ -11,7 +11,7 @@ LAYERS = [
     "__main__",
     "cli",
     "training",
-    "evaluation bench recipe",
+    "evaluation bench recipe conflicts",
     "tagger stream",
     "labeller",
     "predictor",

@@ -31,7 +31,8 @@ def test_the_merge_order(write):
 
 
 def test_values_are_typed_by_their_key(write, tmp_path):
-    text = "\ufeffcolumns: [no]\r\ntrain:\r\n  learning_rate: 3e-5\r\ncorpus:\r\n  train: 1.10\r\nembedding.bigrams: no\r\n"
+    text = "\ufeffcolumns: [no]\r\ntrain:\r\n  learning_rate: 3e-5\r\ncorpus:\r\n  train: 1.10\r\n"
+    text += "embedding.bigrams: no\r\n"
     loaded = recipe.load(write("r.yaml", text))
     assert (loaded.columns, loaded.train.learning_rate, loaded.embedding.bigrams) == (("no",), 3e-5, False)
     assert loaded.corpus.train == str(tmp_path / "1.10")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from difftag.arrays import Array, softmax
+from difftag.arrays import Array
 from difftag.crf.chain import Chain
 from difftag.crf.inference import Variational
 from difftag.crf.sums import Partition, forward_backward
@@ -19,5 +19,4 @@ class Exact(Variational):
         return forward_backward(chain).logits
 
     def partition(self, chain: Chain) -> Partition:
-        messages = forward_backward(chain)
-        return Partition(messages.log_z(), softmax(messages.logits), messages.pair_marginals())
+        return forward_backward(chain).partition()

@@ -62,24 +62,28 @@ class Variational(Inference):
         """The maximum (log Z, for exact inference) and its gradient."""
 
     def structured_loss(self, chain: Chain, gold: Array) -> Array:
+        return self._maximum(chain) - self._clamped(chain, gold)
+
+    def _clamped(self, chain: Chain, gold: Array) -> Array:  # (B,)
+        """The maximum with the known tags fixed. If all are known, that is their score."""
         xp = namespace(gold)
         if xp.any((gold == UNKNOWN) & chain.mask):
-            return self._maximum(chain) - self._maximum(chain.given(gold))
-        return self._maximum(chain) - chain.score(xp.clip(gold, 0, None))
+            return self._maximum(chain.given(gold))
+        return chain.score(xp.clip(gold, 0, None))
 
     def _maximum(self, chain: Chain) -> Array:  # (B,)
         """The maximum, with its known gradient attached, so autograd never enters the loop.
 
-        A shared matrix gets the gradient of the batch's sum: weigh all sentences alike.
+        Shared scores get the gradient of the batch's sum: weigh all sentences alike.
         """
-        assert chain.pair is not None
         xp = namespace(chain.unary)
-        value, unary, pair = self.partition(chain.detached())
-        slope = chain.total(xp.sum(unary * (chain.unary - detach(chain.unary)), axis=-1))
-        moved = pair * (chain.pair - detach(chain.pair))
-        if moved.ndim == 2:
-            return value + slope + xp.sum(moved) / value.shape[0]
-        return value + slope + xp.sum(moved, axis=(1, 2, 3))
+        value, unary, *gradients = self.partition(chain.mapped(detach))
+        total = value + chain.total(xp.sum(unary * (chain.unary - detach(chain.unary)), axis=-1))
+        for scores, gradient in zip((chain.pair, chain.triple), gradients, strict=True):
+            if scores is not None:
+                moved = gradient * (scores - detach(scores))
+                total = total + (xp.sum(moved, axis=(1, 2, 3)) if moved.ndim == 4 else xp.sum(moved) / len(value))
+        return total
 
 
 def cross_entropy(chain: Chain, log_marginals: Array, gold: Array) -> Array:  # (B,)

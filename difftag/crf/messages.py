@@ -1,9 +1,9 @@
 """Passing messages between neighbouring words, which every kind of inference does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from difftag.arrays import Array, detach, logsumexp, namespace, peak
+from difftag.arrays import Array, detach, logsumexp, namespace, peak, softmax
 
 # While pair scores span less than this, no sum of their exponentials can underflow in float32.
 _SAFE_SPREAD = 40.0
@@ -13,6 +13,8 @@ def push(vectors: Array, matrices: Array) -> Array:  # (..., K)
     """Multiply each of `vectors` (..., K) by one shared matrix (K, K), or by its own."""
     if matrices.ndim == 2:
         return vectors @ matrices
+    if vectors.ndim == 3 and matrices.shape[1] == 1:  # one matrix for each group of vectors
+        return vectors @ matrices[:, 0]
     return (vectors[..., None, :] @ matrices)[..., 0, :]
 
 
@@ -77,3 +79,44 @@ class Transfer:
         if self.weights.ndim == 2:
             return self.weights * (left.reshape(-1, size).mT @ right.reshape(-1, size))
         return left[..., None] * self.weights * right[..., None, :]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A `Transfer` between pairs of tags: out(b, c) = logsumexp_a(in(a, b) + w(a, b, c)).
+
+    That is one ordinary transfer for each middle tag b, so it costs K³ a word and not K⁴.
+    """
+
+    by_middle: Transfer  # (K, 1, K, K)
+    backwards: bool = False
+
+    @classmethod
+    def of(cls, triple: Array) -> Self:
+        return cls(Transfer.of(namespace(triple).permute_dims(triple, (1, 0, 2))[:, None]))
+
+    def __call__(self, incoming: Array) -> Array:  # (B, K²)
+        outgoing = self.by_middle(self._middle_first(incoming, self.backwards))
+        order = (1, 2, 0) if self.backwards else (1, 0, 2)
+        return namespace(incoming).permute_dims(outgoing, order).reshape(incoming.shape)
+
+    def reversed(self) -> Self:
+        return replace(self, by_middle=self.by_middle.reversed(), backwards=not self.backwards)
+
+    def steps(self, count: int) -> list[Self]:
+        return [self] * count
+
+    def counts(self, incoming: Array, reached: Array) -> Array:  # (K, K, K)
+        """The expected count of each triple, from messages into some steps and the marginals after them."""
+        xp, weights = namespace(incoming), self.by_middle.weights
+        left, right = self._middle_first(incoming, False), self._middle_first(reached, True)
+        if self.by_middle.offset is None:
+            counts = xp.sum(softmax(left[..., None, :] + weights.mT) * right[..., None], axis=1).mT
+        else:
+            left = xp.exp(left - peak(left))
+            counts = weights[:, 0] * (left.mT @ (right / push(left, weights)))
+        return xp.permute_dims(counts, (1, 0, 2))
+
+    def _middle_first(self, states: Array, middle_leads: bool) -> Array:  # (K, all rows, K)
+        tags = self.by_middle.weights.shape[0]
+        return namespace(states).permute_dims(states.reshape(-1, tags, tags), (1, 0, 2) if middle_leads else (2, 0, 1))

@@ -1,60 +1,72 @@
-"""The best tag sequences of a chain."""
+"""The best tag sequences of a chain.
+
+A state is a tag a and the M values of any tag m after it, so M is K with triples and else 1.
+State (a, m) moves on to state (m, c).
+"""
 
 from difftag.arrays import Array, arange, namespace, peak, pick
 from difftag.crf.chain import BANNED, Chain
-from difftag.crf.messages import per_step
 
 
 def viterbi(chain: Chain) -> Array:  # (B, N)
     """The highest-scoring sequence of each sentence."""
-    xp, pair = namespace(chain.unary), chain.transitions
-    if pair is None:
+    xp = namespace(chain.unary)
+    if chain.transitions is None:
         return xp.argmax(chain.unary, axis=-1)
     # Sentences go on the last axis: reducing over a few tags is fast only with long inner rows.
-    size, length, _ = chain.unary.shape
-    unary = _contiguous(xp.permute_dims(chain.unary, (1, 2, 0)))  # (N, K, B)
-    if pair.ndim == 2:
-        steps = [pair[..., None]] * (length - 1)  # (K, K, 1)
-    else:
-        steps = list(_contiguous(xp.permute_dims(pair, (1, 2, 3, 0))))  # (K, K, B)
+    size, length, tags = chain.unary.shape
+    states, moves = _contiguous(xp.permute_dims(chain.states, (1, 2, 0))), _moves(chain)  # (N, K M, B)
+    middle, rows = states.shape[1] // tags, arange(size, states)
 
-    best = [unary[0]]
-    for i, step in enumerate(steps, start=1):
-        level = best[-1] - peak(best[-1], axis=0)
-        best.append(xp.max(level[:, None] + step, axis=0) + unary[i])
+    best = [states[0]]
+    for i, move in enumerate(moves, start=1):
+        level = (best[-1] - peak(best[-1], axis=0)).reshape(tags, middle, 1, size)
+        best.append(xp.max(level + move, axis=0).reshape(-1, size) + states[i])
 
     # Finding each predecessor again costs K a word, where storing them all would cost K².
-    rows = arange(size, unary) if pair.ndim > 2 else 0
-    path = [xp.argmax(best[-1], axis=0)]
+    path = [xp.argmax(xp.stack(best)[chain.lengths - 1, :, rows], axis=-1)]
     for i in range(length - 1, 0, -1):
-        onward = xp.where(chain.mask[:, i], steps[i - 1][:, path[-1], rows], 0.0)
-        path.append(xp.argmax(best[i - 1] + onward, axis=0))
-    return xp.stack(path[::-1], axis=1)
+        m, c, move = path[-1] // tags, path[-1] % tags, moves[i - 1]
+        options = best[i - 1].reshape(tags, middle, size)[:, m, rows] + move[:, m, c, rows % move.shape[-1]]
+        path.append(xp.where(chain.mask[:, i], xp.argmax(options, axis=0) * middle + m, path[-1]))
+    return xp.stack(path[::-1], axis=1) % tags
 
 
 def n_best(chain: Chain, count: int) -> tuple[Array, Array]:  # (B, count, N), (B, count)
     """Each sentence's `count` best sequences, best first, and whether each one exists."""
-    xp, (size, length, tags) = namespace(chain.unary), chain.unary.shape
-    pair = chain.transitions
-    if pair is None:
-        pair = xp.zeros((tags, tags), dtype=chain.unary.dtype, device=chain.unary.device)
-    # A state is a tag and a rank among the paths that end in it: tag * count + rank.
-    states = arange(tags * count, chain.unary)
-    best = xp.where(states % count == 0, chain.unary[:, 0, states // count], BANNED)
-    pointers = []
-    for i, step in enumerate(per_step(pair, length - 1), start=1):
-        options = (best - peak(best))[:, None, :] + step.mT[..., states // count]  # (B, K, states)
+    xp, (size, _, tags) = namespace(chain.unary), chain.unary.shape
+    middle = chain.states.shape[2] // tags
+    # An entry is a state and a rank among the paths that end in it: state * count + rank.
+    entries = arange(tags * middle * count, chain.unary)
+    sources = xp.permute_dims(entries.reshape(tags, middle, count), (1, 0, 2)).reshape(middle, 1, -1)
+    best = xp.where(entries % count == 0, chain.states[:, 0, entries // count], BANNED)
+    pointers, groups = [], arange(middle, entries)[:, None, None]
+    for i, move in enumerate(_moves(chain), start=1):
+        into = xp.permute_dims(move, (3, 1, 2, 0))[..., arange(tags * count, entries) // count]
+        options = (best - peak(best))[:, sources] + into  # (B, M, K, K count)
         chosen = xp.argsort(-options, axis=-1, stable=True)[..., :count]
-        scores = xp.take_along_axis(options, chosen, axis=-1) + chain.unary[:, i, :, None]
+        scores = xp.take_along_axis(options, chosen, axis=-1).reshape(size, -1, count) + chain.states[:, i, :, None]
         live = chain.mask[:, i, None]
         best = xp.where(live, scores.reshape(size, -1), best)
-        pointers.append(xp.where(live, chosen.reshape(size, -1), states))
+        pointers.append(xp.where(live, sources[groups, 0, chosen].reshape(size, -1), entries))
 
     path = [xp.argsort(-best, axis=-1, stable=True)[:, :count]]
     exists = pick(best[:, None, :], path[0]) > BANNED / 10
     for pointer in reversed(pointers):
         path.append(xp.take_along_axis(pointer, path[-1], axis=-1))
-    return xp.stack(path[::-1], axis=-1) // count, exists
+    return xp.stack(path[::-1], axis=-1) // count % tags, exists
+
+
+def _moves(chain: Chain) -> list[Array]:  # (K, M, K, B or 1) each
+    """The score of each move between states, for each two neighbours."""
+    xp, (_, length, tags), pair = namespace(chain.unary), chain.unary.shape, chain.transitions
+    if chain.triple is not None:
+        return [chain.triple[..., None]] * (length - 1)
+    if pair is None:
+        pair = xp.zeros((tags, tags), dtype=chain.unary.dtype, device=chain.unary.device)
+    if pair.ndim == 2:
+        return [pair[:, None, :, None]] * (length - 1)
+    return list(_contiguous(xp.permute_dims(pair, (1, 2, 3, 0)))[:, :, None])
 
 
 def _contiguous(array: Array) -> Array:

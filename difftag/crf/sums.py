@@ -1,29 +1,30 @@
 """Exact sums over all tag sequences: forward-backward, and what follows from it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from difftag.arrays import Array, arange, draw, logsumexp, namespace, peak, pick, softmax
 from difftag.crf.chain import Chain
-from difftag.crf.messages import Transfer, per_step
+from difftag.crf.messages import Shift, Transfer, per_step
 
 
 class Partition(NamedTuple):
-    """A log-partition function's value, and its gradient for each kind of score."""
+    """A log-partition function's value, and its gradient for each kind of score, shaped like those."""
 
     value: Array  # (B,)
-    unary: Array  # (B, N, K)
-    pair: Array  # shaped like the chain's pair scores
+    unary: Array
+    pair: Array
+    triple: Array | None = None
 
 
 @dataclass(frozen=True)
 class Messages:
-    """What the words on either side say of each word's tag, as logarithms up to a constant."""
+    """What the words on either side say of each word's state, as logarithms up to a constant."""
 
     chain: Chain
-    left: Array  # (B, N, K), or 0 if the words are independent
+    left: Array  # like the chain's states, or 0 if the words are independent
     right: Array
-    transfer: Transfer | None = None
+    transfer: Any = None  # a Transfer, or with triples a Shift
 
     @property
     def logits(self) -> Array:  # (B, N, K)
@@ -35,24 +36,27 @@ class Messages:
         if self.transfer is None:
             return chain.total(logsumexp(chain.unary))
         # Each step forward dropped its peak, so these and the last word's sum make up Z.
-        prefix = self.left + chain.unary
+        prefix = self.left + chain.states
         at_end = arange(prefix.shape[1], prefix) == chain.lengths[:, None] - 1
         return chain.total(xp.where(at_end, logsumexp(prefix), peak(prefix)[..., 0]))
 
-    def pair_marginals(self) -> Array:
-        """Shaped like the transitions: for a shared matrix, the expected counts in the batch."""
-        assert self.transfer is not None
+    def partition(self) -> Partition:
+        """Log Z and the marginals. Shared scores get their expected counts in the whole batch."""
         unary, live = self.chain.unary, self.chain.mask[:, 1:]
-        return self.transfer.joint((self.left + unary)[:, :-1], (unary + self.right)[:, 1:], live)
-
-    def next_given(self, tags: Array) -> Array:  # (B, N-1, K)
-        """The distribution of each word's tag, given that the word before it has `tags` (B, N)."""
-        return softmax(_rows(self.chain, tags[:, :-1]) + (self.chain.unary + self.right)[:, 1:])
+        pairs = self.transfer.joint((self.left + unary)[:, :-1], (unary + self.right)[:, 1:], live)
+        return Partition(self.log_z(), softmax(self.logits), pairs)
 
     def previous_given(self, tags: Array) -> Array:  # (B, N-1, K)
         """The distribution of each word's tag, given that the word after it has `tags` (B, N)."""
         rows = _rows(self.chain, tags[:, 1:], transposed=True)
         return softmax((self.left + self.chain.unary)[:, :-1] + rows)
+
+    def next_given(self, tags: Array, earlier: Array) -> Array:  # (B, N-1, K)
+        """The distribution of each word's tag, given that the word before it has `tags` (B, N).
+
+        Only triples look back to the word before that, whose tags have the weights `earlier` (B, N-1, K).
+        """
+        return softmax(_rows(self.chain, tags[:, :-1]) + (self.chain.unary + self.right)[:, 1:])
 
     def sample(self, uniform: Array) -> Array:  # (B, N)
         """Draw one sequence per sentence, given a number in (0, 1) for each word."""
@@ -67,20 +71,59 @@ class Messages:
         return xp.stack(tags, axis=1)
 
 
+class PairMessages(Messages):
+    """The messages of a chain with triples, whose states are pairs of tags."""
+
+    @property
+    def logits(self) -> Array:
+        return logsumexp(self._square(self.left + self.chain.states + self.right), axis=-2)
+
+    def partition(self) -> Partition:
+        chain, xp, prefix = self.chain, namespace(self.left), self.left + self.chain.states
+        states = softmax(prefix + self.right)
+        pairs = self._square(states * chain.mask[..., None])[:, 1:]
+        triples = self.transfer.counts(prefix[:, 1:-1], pairs[:, 1:])
+        assert chain.pair is not None
+        pairs = xp.sum(pairs, axis=(0, 1)) if chain.pair.ndim == 2 else pairs
+        return Partition(self.log_z(), xp.sum(self._square(states), axis=-2), pairs, triples)
+
+    def previous_given(self, tags: Array) -> Array:
+        return softmax(pick(self._square(self.left + self.chain.states + self.right), tags[..., None])[:, 1:])
+
+    def next_given(self, tags: Array, earlier: Array) -> Array:
+        xp, before = namespace(tags), tags[:, :-1]
+        onward = pick(self._square(self.chain.states + self.right)[:, 1:].mT, before[..., None])
+        given_both = softmax(xp.permute_dims(self.chain.triple, (1, 0, 2))[before] + onward[..., None, :])
+        return (earlier[..., None, :] @ given_both)[..., 0, :]
+
+    def sample(self, uniform: Array) -> Array:
+        xp, suffix, triple = namespace(uniform), self._square(self.chain.states + self.right), self.chain.triple
+        assert triple is not None
+        rows = arange(len(uniform), uniform)
+        tags = [xp.zeros_like(rows), draw(softmax(suffix[:, 0, 0]), uniform[:, 0])]
+        for i in range(1, uniform.shape[1]):
+            tags.append(draw(softmax(triple[tags[-2], tags[-1]] + suffix[rows, i, tags[-1]]), uniform[:, i]))
+        return xp.stack(tags[1:], axis=1)
+
+    def _square(self, states: Array) -> Array:  # (B, N, K, K)
+        return states.reshape(*self.chain.unary.shape, self.chain.unary.shape[2])
+
+
 def forward_backward(chain: Chain) -> Messages:
     if chain.transitions is None:
         return Messages(chain, 0.0, 0.0)
     xp, steps = namespace(chain.unary), chain.unary.shape[1] - 1
-    transfer = Transfer.of(chain.transitions)
-    unary, live = xp.unstack(chain.unary, axis=1), xp.unstack(chain.mask[..., None], axis=1)
+    transfer: Any = Transfer.of(chain.transitions) if chain.triple is None else Shift.of(chain.triple)
+    states, live = xp.unstack(chain.states, axis=1), xp.unstack(chain.mask[..., None], axis=1)
 
-    left = [xp.zeros_like(unary[0])]
+    left = [xp.zeros_like(states[0])]
     for i, step in enumerate(transfer.steps(steps)):
-        left.append(step(_level(left[-1] + unary[i])))
+        left.append(step(_level(left[-1] + states[i])))
     right = [left[0]]
     for i, step in reversed(list(enumerate(transfer.reversed().steps(steps), start=1))):
-        right.append(xp.where(live[i], step(_level(right[-1] + unary[i])), 0.0))
-    return Messages(chain, xp.stack(left, axis=1), xp.stack(right[::-1], axis=1), transfer)
+        right.append(xp.where(live[i], step(_level(right[-1] + states[i])), 0.0))
+    kind = Messages if chain.triple is None else PairMessages
+    return kind(chain, xp.stack(left, axis=1), xp.stack(right[::-1], axis=1), transfer)
 
 
 def _level(scores: Array) -> Array:

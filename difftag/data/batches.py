@@ -40,9 +40,14 @@ class Batch:
         flat[self.index[self.mask]] = values[self.mask]
 
 
-def batches(lengths: Ints, size: int, rng: np.random.Generator | None = None) -> list[Batch]:
-    """Group sentences of like length, `size` words to a batch with padding. `rng` shuffles."""
-    keys = lengths if rng is None else lengths * rng.uniform(0.85, 1.15, len(lengths))
+def batches(lengths: Ints, size: int, rng: np.random.Generator | None = None, costs: Ints | None = None) -> list[Batch]:
+    """Group sentences of like length, `size` words to a batch with padding. `rng` shuffles.
+
+    With the `costs` of the words, such as their numbers of pieces, it groups sentences of like cost.
+    """
+    starts = starts_of(lengths)
+    keys = lengths if costs is None or not len(lengths) else np.add.reduceat(costs, starts)
+    keys = keys if rng is None else keys * rng.uniform(0.9, 1.1, len(lengths))
     order = np.argsort(keys, kind="stable")
     cuts, count, longest = [], 0, 0
     for i, length in enumerate(lengths[order].tolist()):
@@ -54,5 +59,4 @@ def batches(lengths: Ints, size: int, rng: np.random.Generator | None = None) ->
     groups = np.split(order, cuts) if len(order) else []
     if rng is not None:
         groups = [groups[i] for i in rng.permutation(len(groups))]
-    starts = starts_of(lengths)
     return [Batch.of(group, starts, lengths) for group in groups]

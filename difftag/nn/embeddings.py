@@ -2,21 +2,13 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from difftag.data.lexicon import Lexicon
 from difftag.nn.layers import BiLSTM, Window
+from difftag.nn.tables import Table
 from difftag.settings import EmbeddingSettings
 
 _CHARACTER_WIDTH = 32
-
-
-class Table(nn.Embedding):
-    """Rows that training updates sparsely. Row 0, for the unseen, stays zero."""
-
-    def __init__(self, rows: int, width: int) -> None:
-        super().__init__(rows, width, padding_idx=0, sparse=True)
-        nn.init.normal_(self.weight[1:], std=0.05)
 
 
 class CharacterConv(nn.Module):
@@ -49,34 +41,37 @@ class CharacterLSTM(nn.Module):
 
 
 class WordEmbedding(nn.Module):
-    """The sum of a word's feature vectors, joined with a summary of its spelling."""
+    """The sum of a word's feature vectors, joined with its spelling and with its pretrained vectors."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int) -> None:
+    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int, vectors: nn.Module | None) -> None:
         super().__init__()
         self.table = Table(lexicon.size, settings.width)
         reader = {"none": None, "conv": CharacterConv, "lstm": CharacterLSTM}[settings.characters]
         self.spelling = reader(len(lexicon.characters) + 2, settings.character_width) if reader else None
-        joined = settings.width + (settings.character_width if reader else 0)
+        self.vectors = vectors
+        joined = settings.width + settings.character_width * bool(reader) + 2 * settings.vector_width * bool(vectors)
         self.project = nn.Sequential(nn.Linear(joined, width), nn.LayerNorm(width))
 
-    def forward(self, features: Tensor, characters: Tensor) -> Tensor:  # (types, width)
+    def forward(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:  # (types, width)
         parts = [self.table(features).sum(1)]
         if self.spelling is not None:
             parts.append(self.spelling(characters))
+        if self.vectors is not None:  # the mean of the word's pieces, and its last piece
+            vectors, counts = self.vectors(pieces), (pieces > 0).sum(1, keepdim=True).clamp(min=1)
+            is_last = torch.arange(pieces.shape[1], device=pieces.device) == counts - 1
+            parts += [vectors.sum(1) / counts, (vectors * is_last[..., None]).sum(1)]
         return self.project(torch.cat(parts, -1))
 
 
-class BigramEmbedding(nn.Module):
-    """What each word makes with the word before it, and with the word after it."""
+class Bigrams(nn.Module):
+    """A vector for each word together with the word after it."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int) -> None:
+    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int, spread: float = 0.05) -> None:
         super().__init__()
-        self.table = Table(len(lexicon.bigrams) + 1, (settings.width + 1) // 2)
-        self.project = nn.Linear(2 * self.table.embedding_dim, width, bias=False)
+        self.table = Table(len(lexicon.bigrams) + 1, width, spread)
         self.dropout = settings.bigram_dropout
 
     def forward(self, bigrams: Tensor) -> Tensor:  # (B, N, width)
-        if self.training:
+        if self.training and self.dropout:
             bigrams = bigrams * (torch.rand(bigrams.shape, device=bigrams.device) >= self.dropout)
-        after = self.table(bigrams)
-        return self.project(torch.cat([F.pad(after, (0, 0, 1, 0))[:, :-1], after], -1))
+        return self.table(bigrams)

@@ -1,10 +1,13 @@
 """Encoders, which put word vectors (B, N, width) in context. No word's result depends on padding."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from difftag.data.lexicon import Lexicon
+from difftag.nn.embeddings import Bigrams
 from difftag.nn.layers import Attention, BiLSTM, Dropout, FeedForward, Window
-from difftag.settings import EncoderSettings
+from difftag.settings import EmbeddingSettings, EncoderSettings
 
 
 class ConvBlock(nn.Module):
@@ -47,14 +50,21 @@ class LSTMBlock(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, settings: EncoderSettings) -> None:
+    def __init__(self, lexicon: Lexicon, embedding: EmbeddingSettings, settings: EncoderSettings) -> None:
         super().__init__()
+        self.bigrams = None
+        if lexicon.bigrams:
+            self.bigrams = Bigrams(lexicon, embedding, half := (embedding.width + 1) // 2)
+            self.project = nn.Linear(2 * half, settings.width, bias=False)
         block = {"conv": ConvBlock, "transformer": TransformerBlock, "lstm": LSTMBlock}[settings.kind]
         self.blocks = nn.ModuleList(block(settings, layer) for layer in range(settings.depth))
         self.norm = nn.LayerNorm(settings.width)
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
+    def forward(self, x: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
+        if self.bigrams is not None:  # a word is in two: with the word before it, and with the word after
+            after = self.bigrams(bigrams)
+            x = x + self.project(torch.cat([F.pad(after, (0, 0, 1, 0))[:, :-1], after], -1))
         x = self.dropout(x)
         for block in self.blocks:
             x = block(x, mask)

@@ -27,16 +27,18 @@ class Graphs:
     """A network's exported graphs, as the members that a model file will hold."""
 
     def __init__(self, model: Model, network: Network) -> None:
-        features, characters = map(torch.from_numpy, model.lexicon.encode(["a", "b", "c", "d", "e"]))
+        rows = tuple(map(torch.from_numpy, model.lexicon.encode(["a", "b", "c", "d", "e"])))
         words = torch.arange(21).reshape(3, 7) % 5  # sizes that the exporter cannot mistake for one another
         mask, bigrams = words >= 0, torch.zeros_like(words)
-        vectors = network.embed(features, characters)[words]
+        vectors = network.embed(*rows)[words]
         noisy = torch.zeros(3, 7, len(model.columns), dtype=torch.int64)
         examples = {
-            "embed": (features, characters),
+            "embed": rows,
             "encode": (vectors, bigrams, mask),
             "score": (network.encode(vectors, bigrams, mask), noisy, torch.zeros(3, dtype=torch.int64), mask),
         }
+        if model.transformer:
+            examples["read"] = (words,)
         self.tensors: dict[str, bytes] = {}
         self.graphs = {stage: self._export(network, stage, inputs) for stage, inputs in examples.items()}
 

@@ -1,4 +1,4 @@
-"""Heads, which turn word vectors into one column's scores."""
+"""Heads, which turn word vectors into one column's scores. Scores that all words share come as matrices."""
 
 import torch
 from torch import Tensor, nn
@@ -6,23 +6,47 @@ from torch import Tensor, nn
 from difftag.settings import HeadSettings
 
 
-def _scorer(width: int, hidden: int, outputs: int) -> nn.Module:
+def perceptron(width: int, hidden: int, outputs: int) -> nn.Module:
     if not hidden:
         return nn.Linear(width, outputs)
     return nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
-class Head(nn.Module):
-    def __init__(self, settings: HeadSettings, width: int, tags: int, order: int) -> None:
+class Share(nn.Module):
+    """One column's part of a linear model's scores."""
+
+    def __init__(self, start: int, size: int) -> None:
         super().__init__()
-        self.unary = _scorer(width, settings.hidden, tags)
+        self.part = slice(start, start + size)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x[..., self.part]
+
+
+class Head(nn.Module):
+    def __init__(self, settings: HeadSettings, unary: nn.Module, width: int, tags: int, order: int) -> None:
+        super().__init__()
+        self.unary = unary
         shared, own = (order > 0 and settings.pairs == kind for kind in ("shared", "position"))
         self.shared = nn.Parameter(torch.zeros(tags, tags)) if shared else None
-        self.pair = _scorer(width, settings.hidden, tags * tags) if own else None
+        self.pair = perceptron(width, settings.hidden, tags * tags) if own else None
+        self.triple = nn.Parameter(torch.zeros(tags * tags, tags)) if order > 1 else None
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        """Unary scores (B, N, K), then any pair scores: (K, K), or (B, N, K, K) into each word."""
+        """Unary scores (B, N, K), any pair scores, (K, K) or (B, N, K, K) into each word, and any triples."""
         unary = self.unary(x)
-        if self.pair is not None:
-            return [unary, self.pair(x).unflatten(-1, (unary.shape[-1], -1))]
-        return [unary] if self.shared is None else [unary, self.shared]
+        pair = self.shared if self.pair is None else self.pair(x).unflatten(-1, (unary.shape[-1], -1))
+        return [scores for scores in (unary, pair, self.triple) if scores is not None]
+
+
+class MarkovHead(nn.Module):
+    """Emissions, and log-linear transitions between tags and the sentence's edges."""
+
+    def __init__(self, emissions: nn.Module, tags: int, order: int) -> None:
+        super().__init__()
+        self.emissions = emissions
+        self.weights = nn.ParameterList(torch.zeros((tags + 1,) * (n + 1)) for n in range(order + 1))
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        transitions = torch.stack(torch.broadcast_tensors(*self.weights)).sum(0).log_softmax(-1)  # type: ignore[no-untyped-call]
+        return [self.emissions(x), transitions.reshape(-1, transitions.shape[-1])]

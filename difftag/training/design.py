@@ -11,27 +11,33 @@ from difftag.errors import DifftagError
 from difftag.model import Column, Model
 from difftag.settings import Recipe
 from difftag.training.dataset import Dataset
+from difftag.training.knowledge import Knowledge
 from difftag.training.listener import Listener
 
 MAX_TAGS = 10_000
+_MAX_TRIGRAM_TAGS = 64
 
 
-def design(dataset: Dataset, train: Corpus, listener: Listener) -> Model:
+def design(dataset: Dataset, train: Corpus, knowledge: Knowledge, listener: Listener) -> Model:
     recipe = settle(dataset.recipe, len(train.words))
     return Model(
         recipe,
-        Lexicon.learn(train.words, train.lengths, recipe.embedding),
+        replace(Lexicon.learn(train.words, train.lengths, recipe.embedding), pieces=knowledge.pieces),
         tuple(_column(name, train, recipe, listener) for name in train.tags),
         None if recipe.task == "segment" else Tokenizer.learn(dataset.text),
+        transformer=knowledge.config,
     )
 
 
 def settle(recipe: Recipe, words: int) -> Recipe:
     """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
     train = recipe.train
-    batch_size = train.batch_size or min(max(round(words**0.5 / 16) * 32, 64), 2048)
-    epochs = train.epochs or min(max(round(15 * (200_000 / words) ** 0.35), 5), 100)
-    return replace(recipe, train=replace(train, batch_size=batch_size, epochs=epochs))
+    # The epochs for 200,000 words, and the batch size as a multiple of the usual.
+    epochs, batch = (2, 0.6) if recipe.encoder.pretrained else (8, 2) if recipe.encoder.kind == "linear" else (15, 1)
+    epochs = min(max(round(epochs * (200_000 / words) ** 0.35), epochs // 3, 1), 100)
+    epochs = {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
+    size = min(max(round(batch * words**0.5 / 16) * 32, 64), 2048)
+    return replace(recipe, train=replace(train, batch_size=train.batch_size or size, epochs=train.epochs or epochs))
 
 
 def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:
@@ -44,7 +50,8 @@ def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Col
         raise DifftagError(f"{train.source}: the training sentences have no {'entities' if tags else f'{name} tags'}")
     if len(tags) > MAX_TAGS:
         raise DifftagError(f"{train.source}: {name} has {len(tags):,} different tags; the limit is {MAX_TAGS:,}")
-    order = recipe.order if len(tags) <= recipe.head.max_tags else 0
+    order = min(recipe.order, 0 if len(tags) > recipe.head.max_tags else 1 if len(tags) > _MAX_TRIGRAM_TAGS else 2)
     if order < recipe.order:
-        listener.note(f"{name} has {len(tags)} tags, more than head.max_tags, so it gets order {order}")
+        limit = _MAX_TRIGRAM_TAGS if order else "head.max_tags"
+        listener.note(f"{name} has {len(tags)} tags, more than {limit}, so it gets order {order}")
     return Column(name, tags, order, train.scheme.name if train.scheme else None)

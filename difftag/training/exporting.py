@@ -17,6 +17,7 @@ _BROKEN = 0.5  # a gap that no rounding explains
 
 def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[str, Any]]:
     """The graphs, and how they compare with torch on dev. Leaves `network` on the CPU."""
+    network.mixed = False
     expected = dev_score(model, network, dev)
     small = quantised(network, lambda: dev_score(model, network, dev)) if model.recipe.int8 else None
     network.cpu()

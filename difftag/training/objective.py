@@ -6,12 +6,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from difftag.arrays import Ints
-from difftag.data.batches import Batch
+from difftag.data.batches import Batch, batches
 from difftag.data.corpus import Corpus
+from difftag.data.features import is_identity
 from difftag.data.lexicon import view
 from difftag.model import Model
+from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
-from difftag.scorer import Encoded
+from difftag.scorer import Encoded, Words
 
 
 class Objective:
@@ -19,21 +21,32 @@ class Objective:
         self.model, self.lengths = model, corpus.lengths
         numbers = {word: i for i, word in enumerate(dict.fromkeys(corpus.words))}
         self.types = np.array([numbers[word] for word in corpus.words])
-        self.features, self.characters = model.lexicon.encode(list(map(view, numbers)))
+        self.rows = model.lexicon.encode(list(map(view, numbers)))
         self.gold = model.tag_ids(corpus.tags, len(corpus.words))
 
-        settings, occurrences = model.recipe.embedding, np.bincount(self.types)
-        self.counts = np.bincount(self.features.ravel(), np.repeat(occurrences, self.features.shape[1]))
-        self.identities = np.array([feature in ("form", "lower") for feature in settings.features])
+        features = self.rows.features
+        self.counts = np.bincount(features.ravel(), np.repeat(np.bincount(self.types), features.shape[1]))
+        self.identities = np.array(list(map(is_identity, model.lexicon.features)))
+        self.costs = (self.rows.pieces > 0).sum(1)[self.types] if model.transformer else None
+
+    def batches(self, size: int, rng: np.random.Generator | None = None) -> list[Batch]:
+        return batches(self.lengths, size, rng, self.costs)
+
+    def emission_normalisers(self, network: Network) -> Tensor:  # (tags,)
+        """What makes an HMM's scores for each tag a distribution over the training words."""
+        return network.embed(*map(network.array, self.rows)).logsumexp(0)
 
     def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
         """The batch's summed loss. What depends on a word alone is computed once for each type in it."""
         types, places = np.unique(self.types[batch.index], return_inverse=True)
-        features = self._hide(self.features[types], rng)
-        table = network.embed(network.array(features), network.array(self.characters[types]))
+        features, characters, pieces = (rows[types] for rows in self.rows)
+        features = self._hide(features, rng)
+        table = network.embed(*map(network.array, (features, characters, pieces)))
+        if isinstance(network.encoder, LinearEncoder) and self.model.recipe.head.kind == "hmm":
+            table = table - network.encoder.bias - self.emission_normalisers(network)
         shown = rng.random(places.shape) >= self.model.recipe.embedding.token_dropout
         vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]
-        encoded = Encoded(self.model, network, batch, vectors, features[places, 0] * shown)
+        encoded = Encoded(self.model, network, batch, Words(vectors, features[places, 0] * shown, pieces[places]))
         gold = network.array(self.gold[batch.index])
 
         if diffusion := self.model.diffusion:

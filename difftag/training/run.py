@@ -30,6 +30,7 @@ from difftag.training.dataset import Dataset
 from difftag.training.design import design
 from difftag.training.exporting import export
 from difftag.training.folder import RunFolder
+from difftag.training.knowledge import fetch
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
 from difftag.training.objective import Objective
@@ -55,7 +56,8 @@ def train(
     device = devices.resolve(device)
     dataset = Dataset.read(recipe, listener).for_training(listener)
     corpus, dev = dataset.tagged("train"), dataset.tagged("dev")
-    model = design(dataset, corpus, listener)
+    knowledge = fetch(recipe)
+    model = design(dataset, corpus, knowledge, listener)
 
     with folder.claimed():
         folder.check_free(resume, overwrite)
@@ -64,7 +66,8 @@ def train(
         threads = threads or (saved["threads"] if saved else devices.usable_cores())
         identity: dict[str, Any] = {"recipe": asdict(model.recipe), "hashes": dataset.hashes(), "threads": threads}
         _configure(threads, recipe.seed)
-        network = Network(model).to(device)
+        network = Network(model, knowledge.start).to(device)
+        network.mixed = devices.mixed_precision(device, recipe.train.precision, sum(p.numel() for p in network.dense()))
         trainer = Trainer(network, Objective(model, corpus), lambda: dev_score(model, network, dev))
         if saved:
             _check_same(saved, identity, folder)
@@ -77,9 +80,9 @@ def train(
         _fit(trainer, folder, identity, listener)
 
         listener.note("calibrating and exporting the best epoch")
-        network.load_state_dict(trainer.best)
+        network.load_state_dict(trainer.best, strict=False)
         metrics = _finish(
-            replace(model, parameters=sum(p.numel() for p in trainer.dense)), network, dataset, dev, folder
+            replace(model, parameters=sum(p.numel() for p in network.dense())), network, dataset, dev, folder
         )
         log = trainer.position.log
         metrics |= {
@@ -155,8 +158,7 @@ def _deferred_signals() -> Iterator[list[signal.Signals]]:
 
 def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folder: RunFolder) -> dict[str, Any]:
     """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
-    network = network.frozen()
-    device = next(network.parameters()).device
+    network, device = network.stored(model.recipe.int8), network.device
     model = calibrate(choose_threshold(model, network, dev), network, dev)
     graphs, comparison = export(model, network, dev)
     save_model(folder.model, model, network, graphs)

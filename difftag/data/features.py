@@ -1,0 +1,78 @@
+"""Feature templates, such as `suffix3`, `kind+suffix2` or `lower@-1`, and their values for words."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+from difftag.errors import quote, suggestion
+
+_TEMPLATE = re.compile(r"([^@]*)(?:@([+-]?[0-9]))?")
+_RUNS = re.compile(r"(.)(?=\1\1)")
+
+
+class Template(NamedTuple):
+    feature: str  # one of FEATURES, or several joined by +
+    offset: int  # which neighbour's feature it is
+
+    @classmethod
+    def parse(cls, text: str) -> "Template":
+        if not (found := _TEMPLATE.fullmatch(text)):
+            raise ValueError(f"{quote(text)} must end in an offset from @-9 to @+9, or in none")
+        for name in found[1].split("+"):
+            if name not in FEATURES:
+                raise ValueError(f"there is no feature {quote(name)}{suggestion(name, FEATURES)}")
+        return cls(found[1], int(found[2] or 0))
+
+
+def values_of(feature: str, views: list[str], lowered: list[str]) -> list[str]:
+    parts = [FEATURES[name](views, lowered) for name in feature.split("+")]
+    return parts[0] if len(parts) == 1 else list(map(" ".join, zip(*parts, strict=True)))
+
+
+def is_identity(feature: str) -> bool:
+    """Whether a feature names the word itself, and so says nothing of an unknown word."""
+    return not {"form", "lower"}.isdisjoint(feature.split("+"))
+
+
+def _character_kind(character: str) -> str:
+    if character.isalpha() or unicodedata.category(character).startswith("M"):
+        return "X" if character.isupper() else "x" if character.islower() else "a"
+    return "d" if character.isdigit() else character if character.isascii() else unicodedata.category(character)[0]
+
+
+_ASCII_KINDS = {code: _character_kind(chr(code)) for code in range(128)}
+
+
+def _shape(word: str) -> str:
+    """`McCoy-2000` is `XxXxx-dd`: the kinds of character, with runs cut to two."""
+    return _RUNS.sub("", word.translate(_ASCII_KINDS) if word.isascii() else "".join(map(_character_kind, word)))
+
+
+def _kind(word: str) -> str:
+    """One of a few classes of word."""
+    if word.isdigit():
+        return "year" if len(word) == 4 else "digits"
+    letters, digits = any(map(str.isalpha, word)), any(map(str.isdigit, word))
+    if digits or not letters:
+        return "mixed" if letters else "number" if digits else "symbol"
+    case = "capitals" if word.isupper() else "capitalised" if word[0].isupper() else "plain"
+    return case + "-" * ("-" in word)
+
+
+_Values = Callable[[list[str], list[str]], list[str]]
+
+
+def _cut(part: slice) -> _Values:
+    return lambda _, lowered: [word[part] for word in lowered]
+
+
+FEATURES: dict[str, _Values] = {
+    "form": lambda views, _: views,
+    "lower": lambda _, lowered: lowered,
+    "shape": lambda views, _: list(map(_shape, views)),
+    "kind": lambda views, _: list(map(_kind, views)),
+    "length": lambda views, _: [str(len(word)) for word in views],
+    **{f"prefix{size}": _cut(slice(size)) for size in range(1, 10)},
+    **{f"suffix{size}": _cut(slice(-size, None)) for size in range(1, 10)},
+}

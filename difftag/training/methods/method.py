@@ -1,0 +1,50 @@
+"""What every way of fitting offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from difftag.nn.linear import LinearEncoder
+from difftag.nn.network import Network
+from difftag.training.objective import Objective
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    epoch: int = 0
+    step: int = 0  # within the epoch
+    words: int = 0
+    seconds: float = 0.0
+    loss: float = 0.0  # summed over the epoch so far
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Method(ABC):
+    def __init__(self, network: Network, objective: Objective) -> None:
+        self.network, self.objective = network, objective
+        self.seed, self.settings = objective.model.recipe.seed, objective.model.recipe.train
+        assert self.settings.epochs and self.settings.batch_size
+        self.epochs, self.batch_size = self.settings.epochs, self.settings.batch_size
+        self.words = int(objective.lengths.sum())
+
+    @abstractmethod
+    def epoch(self, at: Position) -> Iterator[None]:
+        """Go on with an epoch from `at`, keeping its words and loss up to date. Yields after each step."""
+
+    def state(self) -> Any:
+        """All that a resumed run needs besides the weights."""
+        return None
+
+    def restore(self, state: Any) -> None:  # noqa: B027  # not every method has a state
+        """Take back what `state` gave."""
+
+    def settle(self) -> None:
+        """Make the network ready to tag. An HMM's emissions keep their normalisers in its bias."""
+        if isinstance(self.network.encoder, LinearEncoder) and self.objective.model.recipe.head.kind == "hmm":
+            with torch.no_grad():
+                self.network.encoder.bias.copy_(-self.objective.emission_normalisers(self.network))
