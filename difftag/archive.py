@@ -4,6 +4,7 @@ Nothing in it is code. This module reads it without torch.
 """
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from difftag.errors import DifftagError
 from difftag.model import Model
 
 FORMAT = 1
+
+BUNDLED = Path(__file__).parent / "models"
 
 _DESCRIPTION = "difftag/model.json"
 
@@ -45,13 +48,21 @@ class Archive:
         self.write(_DESCRIPTION, json.dumps({"format": FORMAT, **model.to_json()}, separators=(",", ":")).encode())
 
 
+def locate(model: str | os.PathLike[str]) -> Path:
+    """A model's file. A bare name is a bundled model's, unless a file here has that name."""
+    path = Path(model)
+    bundled = BUNDLED / f"{path.name}.pt"
+    return bundled if os.fspath(model) == path.name and not path.is_file() and bundled.is_file() else path
+
+
 @contextmanager
 def open_model(path: Path) -> Iterator[tuple[Model, Archive]]:
     """Open a model file. Whatever is amiss with it, while it is open, is reported in one line."""
     if path.is_dir():
         raise DifftagError(f"{path}: is a folder; expected a model file, such as {path / 'model.pt'}")
     if not path.exists():
-        raise DifftagError(f"{path}: no such model file")
+        names = ", ".join(sorted(model.stem for model in BUNDLED.glob("*.pt")))
+        raise DifftagError(f"{path}: no such model file; the bundled models are {names}")
     try:
         archive = Archive(path)
         description = json.loads(archive.read(_DESCRIPTION))

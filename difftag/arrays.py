@@ -24,7 +24,29 @@ def namespace(array: Array) -> Any:
 
 def like(values: Any, array: Array) -> Array:
     """`values` as the same kind of array as `array`, on its device."""
-    return namespace(array).asarray(values, device=array.device)
+    if isinstance(array, np.ndarray):
+        return np.asarray(values)
+    return to_device(values, array.device)
+
+
+def to_device(values: Any, device: Any) -> Array:
+    """`values` as a torch tensor. A copy to a GPU goes through pinned memory, so that the host never waits."""
+    from array_api_compat import torch
+
+    tensor = torch.asarray(values) if isinstance(values, np.ndarray) else values
+    return (tensor.pin_memory() if tensor.is_cpu and device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def on_host(array: Array) -> bool:
+    """Whether looking at a value is free. On a GPU it means waiting for all the work so far."""
+    return isinstance(array, np.ndarray) or array.is_cpu
+
+
+def plain(*arrays: Array) -> tuple[Array, ...]:
+    """For a long loop of small steps: NumPy views, whose calls cost less, unless a gradient or a GPU needs torch."""
+    if any(getattr(array, "requires_grad", False) or not on_host(array) for array in arrays):
+        return arrays
+    return tuple(map(to_numpy, arrays))
 
 
 def arange(size: int, array: Array) -> Array:

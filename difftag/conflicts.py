@@ -20,6 +20,10 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "vectors and encoder.pretrained exclude each other"
     if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):
         yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
+    if bool(recipe.distill.teacher) != bool(recipe.distill.text):
+        yield "distill.teacher and distill.text go together: name a model and files of untagged text"
+    if recipe.distill.teacher and recipe.head.kind == "hmm":
+        yield "an HMM cannot learn from a teacher"
     if not recipe.embedding.features:
         yield "embedding.features needs at least one feature"
     if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):

@@ -13,6 +13,14 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def visible_gpus() -> list[str]:
+    """The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
+    import torch
+
+    count, named = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",")[:count] if named else list(map(str, range(count)))
+
+
 def resolve(device: str) -> str:
     """`auto`, `cpu`, `cuda` or `cuda:N` as a torch device that exists."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", device):
@@ -39,3 +47,8 @@ def mixed_precision(device: str, precision: str | None, parameters: int) -> bool
     if device == "cpu":
         return torch.cpu._is_avx512_bf16_supported()
     return torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """In Python, on a GPU, or in torch's allocator for the CPU, which has no error of its own."""
+    return isinstance(error, MemoryError) or bool(re.search("out of memory|can't allocate memory", str(error)))

@@ -58,4 +58,5 @@ def _session(read: Callable[[str], bytes], graph: str, tensors: list[str]) -> An
     if tensors:
         buffers = [np.frombuffer(read(member), np.uint8) for member in tensors]
         options.add_external_initializers_from_files_in_memory(tensors, buffers, list(map(len, buffers)))
-    return onnxruntime.InferenceSession(read(graph), options, providers=["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # than the two operators that it replaces
+    return onnxruntime.InferenceSession(read(graph), options, ["CPUExecutionProvider"], disabled_optimizers=slower)

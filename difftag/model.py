@@ -94,11 +94,14 @@ class Model:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data. Models get shared, so it names the user's files without their folders."""
-        corpus = self.recipe.corpus
+        corpus, distill = self.recipe.corpus, self.recipe.distill
         bare: Any = {split: _bare(getattr(corpus, split)) for split in SPLITS}
         recipe = replace(
             self.recipe,
             corpus=replace(corpus, url=None, **bare),
+            distill=replace(
+                distill, teacher=_bare(distill.teacher), text=tuple(PurePath(p).name for p in distill.text)
+            ),
             vectors=_bare(self.recipe.vectors),
             encoder=replace(self.recipe.encoder, pretrained=_bare(self.recipe.encoder.pretrained)),
         )

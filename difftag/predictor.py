@@ -56,6 +56,7 @@ class Predictor:
         self.batch_size, self.workers = batch_size or BATCH_SIZE, workers
         self.cache = WordCache(model.lexicon, scorer)
         self.stopwatch = Stopwatch()
+        self._pool = ThreadPoolExecutor(workers)
 
     def predict(
         self,
@@ -123,8 +124,7 @@ class Predictor:
         groups = batches(lengths, size, costs=(types.pieces[rows] > 0).sum(1) if model.transformer else None)
         if self.workers == 1 or len(groups) < 2:
             return list(map(run, groups))
-        with ThreadPoolExecutor(self.workers) as pool:
-            return list(pool.map(run, groups))
+        return list(self._pool.map(run, groups))
 
     def _measure(self, batch: Batch, decoded: Decoded, probe: Ints | None, out: Prediction) -> None:
         for c, chain in enumerate(calibrated(self.model, decoded.chains)):

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -18,12 +19,19 @@ from difftag.settings import SPLITS, Recipe, column_names
 _HERE = Path(__file__).parent
 PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HERE.parent / "recipes"
 
+GRID_SECTIONS = ("grid.", "except.")
+
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
-_PATHS = tuple(f"corpus.{split}" for split in SPLITS)
+_CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
+_PATHS = ("distill.teacher", "distill.text")
 _SOURCES = ("vectors", "encoder.pretrained")  # each a path, or a name on Hugging Face
 # Sections of a fragment that apply only when another key is set.
-_CONDITIONS = {"if_diffusion.": "diffusion.steps", "if_pretrained.": "encoder.pretrained"}
+_CONDITIONS = {
+    "if_diffusion.": "diffusion.steps",
+    "if_pretrained.": "encoder.pretrained",
+    "if_distilled.": "distill.teacher",
+}
 _PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip)$")
 _UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
 
@@ -47,9 +55,20 @@ def find(recipe: str) -> Path:
 def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
     """The recipe at `path`, with each `KEY=VALUE` of `overrides` on top."""
     problems: list[str] = []
+    return resolve(read(path, overrides, problems), path, problems)
+
+
+def read(path: Path | None, overrides: Sequence[str], problems: list[str]) -> Flat:
+    """What the recipe and the overrides themselves say."""
     own = _read(path, problems) if path else {}
     for override in overrides:
         own |= _override(override, problems)
+    return own
+
+
+def resolve(own: Flat, path: Path | None, problems: list[str]) -> Recipe:
+    """Put the defaults and the fragments under `own`. Any grid is left aside."""
+    own = {key: leaf for key, leaf in own.items() if not key.startswith(GRID_SECTIONS)}
     folders = [path.parent, PACKAGED] if path else [PACKAGED]
 
     merged: Flat = {}
@@ -118,34 +137,34 @@ def _read(path: Path, problems: list[str]) -> Flat:
         raise DifftagError(f"{path}:{node.start_mark.line + 1}: expected lines of `key: value`")
     flat: Flat = {}
     _flatten(node, "", str(path), flat, problems)
-    if flat.get("corpus.name", Leaf(None, "")).value is None:
-        flat |= {key: _absolute(flat[key], path.parent) for key in _PATHS if key in flat}
-    return flat | {key: _source(flat[key], path.parent) for key in _SOURCES if key in flat}
+    named = flat.get("corpus.name", Leaf(None, "")).value is not None  # then its files are bare names
+    return {key: leaf if named and key in _CORPUS else _located(key, leaf, path.parent) for key, leaf in flat.items()}
 
 
 def _override(text: str, problems: list[str]) -> Flat:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
         raise UsageError(f"--set takes KEY=VALUE, found {quote(text)}")
-    if key in _PATHS:
-        return {key: _absolute(Leaf(value or None, "--set"), Path())}
+    if key in _CORPUS:
+        return {key: _located(key, Leaf(value or None, "--set"), Path())}
     node = _compose(value, f"--set {key}")
-    leaf = Leaf(node and _value(node, "--set", problems), "--set")
-    return {key: _source(leaf, Path()) if key in _SOURCES else leaf}
+    return {key: _located(key, Leaf(node and _value(node, "--set", problems), "--set"), Path())}
 
 
-def _source(leaf: Leaf, folder: Path) -> Leaf:
-    """A path if there is such a file or folder, or if it is written like one. Otherwise a name."""
-    local = _absolute(leaf, folder)
-    return local if isinstance(leaf.value, str) and (Path(local.value).exists() or _PATH.search(leaf.value)) else leaf
+def _located(key: str, leaf: Leaf, folder: Path) -> Leaf:
+    """With any paths made absolute. A source is a path if it exists or is written like one, and else a name."""
+    key = key.removeprefix("grid.").removeprefix("except.")
 
+    def locate(name: str) -> str:
+        path = os.path.abspath(folder / os.path.expanduser(name))
+        return path if name and (key not in _SOURCES or os.path.exists(path) or _PATH.search(name)) else name
 
-def _absolute(leaf: Leaf, folder: Path) -> Leaf:
-    if not isinstance(leaf.value, str):
+    if leaf.value is None or key not in (*_CORPUS, *_PATHS, *_SOURCES):
         return leaf
-    return leaf._replace(value=os.path.abspath(folder / os.path.expanduser(leaf.value)))
+    return leaf._replace(value=list(map(locate, leaf.value)) if isinstance(leaf.value, list) else locate(leaf.value))
 
 
+@lru_cache(64)  # a grid reads the same fragments for every run
 def _compose(text: str | bytes, source: str) -> yaml.Node | None:
     """Parse YAML without typing its values, which is the schema's job."""
     try:
@@ -176,6 +195,6 @@ def _value(node: yaml.Node, where: str, problems: list[str]) -> str | list[str] 
     if isinstance(node, yaml.ScalarNode):
         return None if node.tag.endswith(":null") else str(node.value)
     if all(isinstance(item, yaml.ScalarNode) for item in node.value):
-        return [item.value for item in node.value]
+        return ["" if item.tag.endswith(":null") else item.value for item in node.value]
     problems.append(f"{where}: expected a value, or a list of values")
     return None

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -9,6 +10,7 @@ from difftag.errors import DifftagError, quote, suggestion
 
 T = TypeVar("T")
 
+_type_hints = cache(get_type_hints)  # a grid builds thousands of recipes
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -49,7 +51,7 @@ def build(cls: type[T], values: Flat, problems: list[str] | None = None) -> T:
 
 def _hints(cls: Any, prefix: str = "") -> dict[str, Any]:
     hints: dict[str, Any] = {}
-    for name, hint in get_type_hints(cls, include_extras=True).items():
+    for name, hint in _type_hints(cls, include_extras=True).items():
         hints |= _hints(hint, f"{prefix}{name}.") if dataclasses.is_dataclass(hint) else {prefix + name: hint}
     return hints
 

@@ -64,6 +64,7 @@ class EmbeddingSettings:
         "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
         "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
     )  # fmt: skip
+    min_count: Positive = 1  # the occurrences that a feature needs, to be learned
     width: Positive = 64
     characters: Literal["none", "conv", "lstm"] = "none"
     character_width: Positive = 64
@@ -75,6 +76,7 @@ class EmbeddingSettings:
     rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
     feature_dropout: Rate = 0.1
     token_dropout: Rate = 0.12  # of a word's whole vector
+    case_dropout: Rate = 0.0  # the share of sentences that are shown in lower case
     bigram_dropout: Rate = 0.5
 
 
@@ -120,6 +122,16 @@ class DiffusionSettings:
 
 
 @dataclass(frozen=True)
+class DistillSettings:
+    """Learning from a teacher's marginals on untagged text, beside the gold data."""
+
+    teacher: str | None = None
+    text: tuple[str, ...] = ()
+    format: FormatName | None = None
+    gold_share: Rate = 0.2  # of an epoch's words; the gold data is repeated to fill it
+
+
+@dataclass(frozen=True)
 class TrainSettings:
     method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
     epochs: Positive | None = None  # by default, chosen from the corpus's size
@@ -128,6 +140,9 @@ class TrainSettings:
     table_learning_rate: Scale = 1e-2
     pretrained_learning_rate: Scale = 4e-5
     precision: Literal["float32", "bfloat16"] | None = None  # by default, bfloat16 where it pays
+    accumulation: Positive = 1  # the parts that a batch is cut into, to save memory
+    checkpointing: bool = False  # compute each block's activations again, to save more
+    compile: bool = False
     l1: Amount = 0.0  # penalties on a linear model's weights, against the whole corpus's loss
     l2: Amount = 0.0
     prior: Scale = 1.0  # when counting, the weight of a word's class, in occurrences
@@ -155,4 +170,5 @@ class Recipe:
     head: HeadSettings = field(default_factory=HeadSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)
+    distill: DistillSettings = field(default_factory=DistillSettings)
     train: TrainSettings = field(default_factory=TrainSettings)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from difftag.data.formats.raw import Prose, TypedProse, Unsegmented
 from difftag.data.spans import is_label
 from difftag.errors import DifftagError, Fault, InputError, UsageError
 from difftag.labeller import Labeller, Reading
+from difftag.pipeline import ordered_map
 
 _DECIMALS = np.array([f"{i / 1000:.3f}" for i in range(1001)] + [""], object)
+_CHUNKS = 2  # in hand at once, so that the network has work while the next one's words are looked up
 _CHUNK_TYPES = {"NP", "VP", "PP"}  # syntactic chunks are written like entities
 
 
@@ -25,6 +28,9 @@ class Answer(NamedTuple):
 
     block: Block
     reading: Reading
+
+
+Work: TypeAlias = Callable[[], list[Answer] | str]
 
 
 class Stream:
@@ -46,13 +52,13 @@ class Stream:
         return self.labeller.task == "segment" or self.files.format_of(path) in ("text", "raw")
 
     def plan(self, inputs: list[Path], output: str) -> dict[Path, list[Path]]:
-        """Which inputs go to which file. `output` is a folder if it is one, or ends in a slash."""
+        """Which inputs go to which file."""
         for path in inputs:
             if path != STANDARD and (path.is_dir() or not path.exists()):
                 raise DifftagError(
                     f"{path}: {'is a folder; name the files in it' if path.is_dir() else 'no such file'}"
                 )
-        if output == "-" or not (output.endswith(("/", os.sep)) or Path(output).is_dir()):
+        if not is_folder(output):
             plan = {Path(output): inputs}
         else:
             plan = {}
@@ -76,22 +82,25 @@ class Stream:
 
     def answers(self, path: Path) -> Iterator[list[Answer] | str]:
         """Each chunk's readings, or text that is skipped without being parsed."""
+        return ordered_map(lambda work: work(), self._work(path), min(self.labeller.predictor.workers, _CHUNKS))
+
+    def _work(self, path: Path) -> Iterator[Work]:
+        """Parse the chunks in turn. What is left to do for each can run in any thread."""
         reader = self._reader(path)
         for chunk in reader.chunks(path):
             if isinstance(chunk, Overflow):
                 self._report([chunk.fault] if chunk.fault else [], 1)
-                yield reader.skipped(chunk.text)
+                yield partial(reader.skipped, chunk.text)
                 continue
             chunk = chunk._replace(sentence=self.sentences + self.skipped + 1)
-            answers = self._answer(reader, chunk)
-            block = answers[0].block
+            block, work = self._parse(reader, chunk)
             if block.complaints and not self.on_fault:  # what comes before the fault is still good
                 before = "".join(line + "\n" for line in chunk.text.split("\n")[: block.faults[0].line - chunk.line])
-                yield self._answer(reader, chunk._replace(text=before[: reader.cut(before)]))
+                yield self._parse(reader, chunk._replace(text=before[: reader.cut(before)]))[1]
             self._report(block.faults, block.sentences.dropped)
             self.sentences += len(block.lengths)
             self.words += len(block.words)
-            yield answers
+            yield work
 
     def _report(self, faults: list[Fault], sentences: int) -> None:
         for fault in faults:
@@ -116,9 +125,10 @@ class Stream:
         known = next(iter(self.labeller.columns.values())).ids
         return 2 * sum(v == BLANK or v in known for v in values) > len(values)
 
-    def _answer(self, reader: Format, chunk: Chunk) -> list[Answer]:
-        if isinstance(reader, Unsegmented):
-            return self._segment(reader, chunk)
+    def _parse(self, reader: Format, chunk: Chunk) -> tuple[Block, Work]:
+        if isinstance(reader, Unsegmented):  # its sentences are known only once it is tagged
+            answers = self._segment(reader, chunk)
+            return answers[0].block, lambda: answers
         with self.stopwatch("read"):
             block, given = reader.parse(chunk), None
             if self.labeller.options.keep:
@@ -126,7 +136,7 @@ class Stream:
                 if complaints := list(self.labeller.complaints(given, block.lengths)):
                     block = block.without(complaints)
                     given = self._given(block)
-        return [Answer(block, reading) for reading in self.labeller.label(block.words, block.lengths, given)]
+        return block, lambda: [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
 
     def _given(self, block: Block) -> dict[str, list[str]]:
         return {
@@ -159,6 +169,10 @@ class Stream:
                 values[span.start : span.end] = probability
             notes["EntityProb"] = _decimals(values)
         return notes
+
+
+def is_folder(output: str) -> bool:
+    return output != "-" and (output.endswith(("/", os.sep)) or Path(output).is_dir())
 
 
 def _protect(inputs: list[Path], outputs: Iterable[Path]) -> None:

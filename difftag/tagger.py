@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from difftag import devices
-from difftag.archive import open_model
+from difftag.archive import locate, open_model
 from difftag.arrays import Ints
 from difftag.data.formats.block import BLANK, MAX_WORDS, too_many_words
 from difftag.data.formats.conllu import FIELDS
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound=Sized)
 
+_GPU_BATCH_SIZE = 16_384
 _READ_AHEAD = 32_768  # words
 
 
@@ -134,10 +134,10 @@ class Tagger:
 def load(
     model: str | os.PathLike[str], device: str = "auto", threads: int | None = None, batch_size: int | None = None
 ) -> Tagger:
-    """Open a model file. On a CPU this runs its exported graphs, and never imports torch."""
+    """Open a model file, or a bundled model. On a CPU this runs its exported graphs, and never imports torch."""
     if (threads is not None and threads < 1) or (batch_size is not None and batch_size < 1):
         raise UsageError("threads and batch_size must be at least 1")
-    with open_model(Path(model)) as (description, archive):
+    with open_model(path := locate(model)) as (description, archive):
         device = devices.resolve("cpu" if device == "auto" and description.parameters < devices.LARGE_MODEL else device)
         if device == "cpu":
             return Tagger(
@@ -145,7 +145,7 @@ def load(
             )
         from difftag.nn.network import load_network
 
-        return Tagger(Predictor(description, load_network(description, Path(model), device), batch_size))
+        return Tagger(Predictor(description, load_network(description, path, device), batch_size or _GPU_BATCH_SIZE))
 
 
 def _groups(sentences: Iterable[T]) -> Iterator[tuple[int, list[T]]]:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,11 +7,15 @@ from typing import NamedTuple
 
 import pytest
 import synthetic
+import torch
 
 from difftag import cli, recipe
 from difftag.training import run
 from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # read when the kernels are imported
 
 CASES = Path(__file__).parent / "cases"
 COMMAND = [sys.executable, "-m", "difftag"]

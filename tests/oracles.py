@@ -7,19 +7,21 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 
-def enumerate_paths(unary, pair):
+def enumerate_paths(unary, pair, triple=None):
     """Every tag sequence, and its score. `pair` is (n-1, K, K)."""
     n, k = unary.shape
     paths = np.array(list(product(range(k), repeat=n)))
     scores = [
         unary[range(n), path].sum() + sum(pair[i, a, b] for i, (a, b) in enumerate(pairwise(path))) for path in paths
     ]
+    if triple is not None:
+        scores += triple[paths[:, :-2], paths[:, 1:-1], paths[:, 2:]].sum(1)
     return paths, np.array(scores)
 
 
-def exact(unary, pair):
+def exact(unary, pair, triple=None):
     """Log Z and the marginals."""
-    paths, scores = enumerate_paths(unary, pair)
+    paths, scores = enumerate_paths(unary, pair, triple)
     return logsumexp(scores), np.einsum("p,pnk->nk", softmax(scores), np.eye(unary.shape[1])[paths])
 
 

@@ -11,6 +11,7 @@ LAYERS = [
     "__main__",
     "cli",
     "training",
+    "grid executors",
     "evaluation bench recipe conflicts",
     "tagger stream",
     "labeller",
@@ -22,7 +23,7 @@ LAYERS = [
     "data",
     "diffusion",
     "crf",
-    "arrays devices schema settings errors __init__",
+    "arrays devices pipeline schema settings errors __init__",
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 
@@ -48,7 +49,7 @@ def test_libraries_stay_in_their_layers():
         return {part for part, name in imports() if name[0] in libraries}
 
     assert users("typer", "rich") == {"cli"}
-    assert users("torch") == {"nn", "training", "devices"}
+    assert users("torch") == {"nn", "training", "devices", "crf"}
 
 
 def test_the_completions_are_up_to_date():

@@ -1,5 +1,6 @@
 """The command line. Only this package uses Typer and Rich, and it imports heavy modules late."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from difftag import __version__
+from difftag import __version__, devices
 from difftag.cli.bench import bench
 from difftag.cli.eval import evaluate
 from difftag.cli.prepare import prepare
@@ -56,8 +57,10 @@ def run(arguments: list[str] | None = None) -> None:
     except OSError as error:
         say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         sys.exit(1)
-    except MemoryError:
-        say("error: out of memory; lower --batch-size")
+    except (MemoryError, RuntimeError) as error:
+        if not devices.is_out_of_memory(error):
+            raise
+        say("error: out of memory; lower --batch-size, or in training, raise train.accumulation")
         sys.exit(1)
     except SystemExit as end:
         sys.exit(1 if end.code == 128 + signal.SIGINT else end.code)
@@ -66,6 +69,8 @@ def run(arguments: list[str] | None = None) -> None:
 def main() -> None:
     # NumPy's products here are small. Its own thread pool would only slow the start and fight ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Corpora and imports make millions of objects, and hardly any cycles.
+    gc.set_threshold(200_000)
     # Unwinding, as after Ctrl-C, removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     run()

@@ -32,6 +32,7 @@ def evaluate(
     """Score a model on a gold file, or a tagged file against a gold one."""
     from zipfile import is_zipfile
 
+    from difftag.archive import locate
     from difftag.cli.scores import print_scores, print_suspects
     from difftag.data.corpus import Document
     from difftag.data.files import write_text
@@ -43,6 +44,7 @@ def evaluate(
     if report and report.exists() and any(path.exists() and report.samefile(path) for path in (first, second)):
         raise UsageError(f"--report would overwrite the input {report}")
     files, wanted = FileOptions(format, word_column, label_column), options.names(columns)
+    first = locate(first)
     with_model = first.suffix == ".pt" or first.is_dir() or (first.is_file() and is_zipfile(first))
     if with_model:
         predictor = load(first, device, threads, batch_size).predictor

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from difftag.settings import FormatName, SchemeName, Task, column_names
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt, or a bundled model: en, fr.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|cuda:N", help="Where to compute.")]
 Threads = Annotated[int | None, Option(min=1, max=4096, metavar="N", help="The cores to use.  [default: all]")]
 BatchSize = Annotated[int | None, Option(min=1, metavar="N", help="Words in a batch.")]
@@ -22,6 +22,9 @@ Scheme = Annotated[SchemeName | None, Option(case_sensitive=False, help="The spa
 TaskName = Annotated[Task | None, Option(help="What the files are for.  [default: by their tags]")]
 Decode = Annotated[Literal["greedy", "sample"], Option(help="Take the best tags, or draw them at random.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of the noise and of the draws.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, max=4096, metavar="N", help="Run N jobs at a time.")]
+Executor = Annotated[Literal["local", "slurm"], Option(help="Where the jobs run.")]
+Slurm = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="An option for sbatch, such as gpus=1.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's setting.")]
 
 

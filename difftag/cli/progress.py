@@ -45,6 +45,11 @@ class Display(Listener):
             self.note(f"downloading {name}")
         self._advance(name, done, size, "bytes")
 
+    def teach(self, done: int, total: int) -> None:
+        if not done or self.bars.disable:
+            self.note(f"the teacher has labelled {done:,} of {total:,} words")
+        self._advance("teacher", done, total, "words")
+
     def step(self, done: int, total: int) -> None:
         self.total_words = total
         self._advance("training", done, total, "words")

@@ -3,18 +3,22 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from difftag.cli import options
 from difftag.cli.terminal import inert, say
 from difftag.errors import Fault, UsageError
 
+if TYPE_CHECKING:
+    from difftag.cli.jobs import Farm
+
 _MOST_REPORTED = 100
 
 
 def tag(
+    context: Context,
     model: options.Model,
     files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Standard input if none, or -.")] = None,
     output: Annotated[
@@ -37,16 +41,20 @@ def tag(
     pretty: Annotated[
         bool | None, Option(help="Words over coloured tags.  [default: for plain text at a terminal]")
     ] = None,
+    jobs: options.Jobs = None,
+    executor: options.Executor = "local",
+    slurm: options.Slurm = None,
     device: options.Device = "auto",
     threads: options.Threads = None,
     batch_size: options.BatchSize = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Tag files or standard input, changing only the predicted cells."""
+    from difftag.archive import locate
     from difftag.data.files import STANDARD, open_output
     from difftag.data.formats import FileOptions
     from difftag.labeller import Labeller, Options
-    from difftag.stream import Stream
+    from difftag.stream import Stream, is_folder
     from difftag.tagger import load
 
     inputs = files or [STANDARD]
@@ -66,6 +74,13 @@ def tag(
 
     reading = FileOptions(format or ("raw" if typed else None), word_column, label_column)
     stream = Stream(labeller, reading, report if on_error == "skip" else None, typed)
+    if jobs or slurm or executor != "local":
+        from difftag.cli.jobs import Farm
+
+        if STANDARD in inputs or not is_folder(output):
+            raise UsageError("--jobs and --executor need named files, and a folder for them: -o FOLDER/")
+        _farm_out(context, Farm(executor, jobs, slurm), locate(model), stream.plan(inputs, output))
+        return
     if typed and not quiet:
         say("Type a sentence and press Enter. Ctrl-D ends.")
     if pretty is None:
@@ -83,3 +98,26 @@ def tag(
                         write(inert(text) if on_screen else text)
     if stream.skipped:
         say(f"{stream.skipped:,} faulty sentence{'s were' if stream.skipped > 1 else ' was'} copied untagged")
+
+
+def _farm_out(context: Context, farm: "Farm", model: Path, plan: dict[Path, list[Path]]) -> None:
+    """One job for each input. An output is done if it is newer than a record of this very call, input and model."""
+    from difftag.data.files import write_text
+    from difftag.executors import Job
+
+    common, jobs, records = farm.arguments(context, "output"), [], Path(context.params["output"], ".difftag")
+    records.mkdir(exist_ok=True)
+    for target, [source] in plan.items():
+        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in (model, source)]
+        call = ascii([files, [flag for flag in common if not flag.startswith(("--threads", "--batch-size"))]])
+        record = records / f"{target.name}.call"
+        if not record.exists() or record.read_text() != call:
+            write_text(record, call)
+        if not target.exists() or target.stat().st_mtime_ns <= record.stat().st_mtime_ns:
+            arguments = ["tag", f"--output={target}", *common, "--", str(model), str(source)]
+            jobs.append(Job(str(source), arguments, record.with_suffix(".log")))
+            jobs[-1].log.unlink(missing_ok=True)
+    farm.run(jobs, len(plan) - len(jobs), records, context.params["device"], context.params["quiet"])
+    for job in jobs:  # such as the count of sentences that --on-error skipped
+        for line in job.log.read_text("utf-8", "replace").splitlines():
+            say(f"{job.name}: {line}")

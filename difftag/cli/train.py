@@ -1,17 +1,22 @@
 """`difftag train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from difftag.cli import options
-from difftag.errors import UsageError
+from difftag.errors import DifftagError, UsageError
+
+if TYPE_CHECKING:
+    from difftag.cli.jobs import Farm
+    from difftag.grid import Point
 
 _File = Annotated[Path | None, Option(metavar="FILE", help="Your own file for this split.")]
 
 
 def train(
+    context: Context,
     recipe: Annotated[str, Argument(metavar="RECIPE", help="A YAML file, or a packaged recipe's name.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="The run's folder.  [default: under runs/]")
@@ -23,6 +28,10 @@ def train(
     seed: Annotated[int | None, Option(min=0, metavar="N", help="The seed, in place of the recipe's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's checkpoint, if it has one.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run that is in the folder.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the runs and their states, and start none.")] = False,
+    jobs: options.Jobs = None,
+    executor: options.Executor = "local",
+    slurm: options.Slurm = None,
     format: options.Format = None,
     columns: options.Columns = "",
     scheme: options.Scheme = None,
@@ -33,12 +42,16 @@ def train(
     batch_size: options.BatchSize = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train a model. Writes model.pt, recipe.yaml, metrics.json and log.jsonl."""
+    """Train a model, or a grid of them. Writes model.pt, recipe.yaml, metrics.json and log.jsonl."""
+    from difftag import grid
     from difftag import recipe as recipes
+    from difftag.cli.jobs import Farm
+    from difftag.cli.terminal import inert
+    from difftag.training.folder import RunFolder
 
     if resume and overwrite:
         raise UsageError("--resume and --overwrite exclude each other")
-    path = recipes.find(recipe)
+    path, farm = recipes.find(recipe), Farm(executor, jobs, slurm)
     overrides = [
         *(settings or ()),
         *options.as_settings(corpus__train=train, corpus__dev=dev, corpus__test=test, seed=seed),
@@ -47,16 +60,63 @@ def train(
         ),
         *options.as_settings(corpus__word_column=word_column, corpus__label_column=label_column),
     ]
-    loaded = recipes.load(path, overrides)
+    if points := grid.expand(path, overrides):
+        output = output or Path("runs", path.stem)
+    else:
+        points = [grid.Point({}, recipes.load(path, overrides))]
+        output = output or Path("runs", recipes.run_name(path, points[0].recipe))
+    if dry_run:
+        for point in points:
+            print(f"{RunFolder(output / point.name).state}\t{inert(str(output / point.name))}")
+        return
+    if points[0].values or executor == "slurm":
+        _farm_out(context, farm, path, points, output)
+        return
 
     from difftag.cli.progress import Display
     from difftag.cli.scores import print_headlines
     from difftag.training import run
-    from difftag.training.folder import RunFolder
 
-    folder = RunFolder(output or Path("runs", recipes.run_name(path, loaded)))
+    folder = RunFolder(output)
     with Display(quiet) as display:
-        metrics = run.train(loaded, folder, display, device, threads, resume, overwrite)
-    if not quiet:
+        metrics = run.train(points[0].recipe, folder, display, device, threads, resume, overwrite)
+    if metrics and not quiet:
         print_headlines({split: metrics[split] for split in ("dev", "test") if split in metrics})
         display.note(f"the model is {folder.model}")
+
+
+def _farm_out(context: Context, farm: "Farm", path: Path, points: list["Point"], output: Path) -> None:
+    """Each run is a `train --resume` of its own, so it goes on after any interruption."""
+    from difftag import devices, grid
+    from difftag.cli.progress import Display
+    from difftag.data import datasets
+    from difftag.executors import Job
+    from difftag.training.folder import RunFolder
+
+    given = context.params
+    if given["overwrite"]:
+        raise UsageError("--overwrite applies to one local run; remove the folders of the runs to repeat")
+    if farm.executor == "local":
+        devices.resolve(given["device"])
+    for point in points:
+        RunFolder(output / point.name).check_holds(point.recipe)
+    waiting = [point for point in points if not RunFolder(output / point.name).finished]
+    with Display(given["quiet"]) as display:  # the nodes may have no network
+        for corpus in dict.fromkeys(point.recipe.corpus for point in waiting):
+            try:
+                datasets.locate(corpus, display.download)
+            except DifftagError as error:
+                display.note(str(error))
+    if points[0].values:
+        grid.record(output, points)
+
+    common = ["train", str(path), "--resume", *farm.arguments(context, "output", "resume")]
+    jobs = [
+        Job(
+            point.name or path.stem,
+            [*common, f"--output={output / point.name}", *(f"--set={setting}" for setting in point.overrides)],
+            output / point.name / "train.log",
+        )
+        for point in waiting
+    ]
+    farm.run(jobs, len(points) - len(jobs), output, given["device"], given["quiet"])

@@ -12,8 +12,8 @@ from difftag.crf.messages import Shift, Transfer
 class Directed(Exact):
     """Exact inference, with a loss that has no partition function to subtract."""
 
-    def structured_loss(self, chain: Chain, gold: Array) -> Array:
-        return -self._clamped(chain, gold)
+    def structured_loss(self, chain: Chain, gold: Array, partial: bool) -> Array:
+        return -self._clamped(chain, gold, partial)
 
 
 def hidden_markov(emissions: Array, lengths: Array, table: Array) -> Chain:

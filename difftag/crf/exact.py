@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from difftag.arrays import Array
+from difftag.crf import kernels
 from difftag.crf.chain import Chain
 from difftag.crf.inference import Variational
 from difftag.crf.sums import Partition, forward_backward
@@ -19,4 +20,6 @@ class Exact(Variational):
         return forward_backward(chain).logits
 
     def partition(self, chain: Chain) -> Partition:
+        if fused := kernels.for_chain(chain):
+            return Partition(*fused.partition(chain.unary, chain.transitions, chain.lengths))
         return forward_backward(chain).partition()

@@ -23,7 +23,7 @@ class Inference(ABC):
         """Each word's log-marginals, up to a constant, on a chain with pair scores."""
 
     @abstractmethod
-    def structured_loss(self, chain: Chain, gold: Array) -> Array:  # (B,)
+    def structured_loss(self, chain: Chain, gold: Array, partial: bool) -> Array:  # (B,)
         """The loss on a chain with pair scores."""
 
     def resolve(self, chain: Chain) -> Chain:
@@ -43,15 +43,15 @@ class Inference(ABC):
     def decode(self, chain: Chain) -> Array:  # (B, N)
         return viterbi(self.resolve(chain))
 
-    def loss(self, chain: Chain, gold: Array) -> Array:  # (B,)
-        """The loss of `gold` (B, N), in which UNKNOWN tags are left free."""
+    def loss(self, chain: Chain, gold: Array, partial: bool = True) -> Array:  # (B,)
+        """The loss of `gold` (B, N), in which UNKNOWN tags are left free. If it is not `partial`, it has none."""
         if chain.pair is None:
             return cross_entropy(chain, log_softmax(chain.unary), gold)
-        return self.structured_loss(chain, gold)
+        return self.structured_loss(chain, gold, partial)
 
-    def fit(self, chain: Chain, gold: Array) -> Fit:
+    def fit(self, chain: Chain, gold: Array, partial: bool = True) -> Fit:
         """The loss together with the marginals, as diffusion needs them."""
-        return Fit(self.loss(chain, gold), self.log_marginals(chain))
+        return Fit(self.loss(chain, gold, partial), self.log_marginals(chain))
 
 
 class Variational(Inference):
@@ -61,15 +61,12 @@ class Variational(Inference):
     def partition(self, chain: Chain) -> Partition:
         """The maximum (log Z, for exact inference) and its gradient."""
 
-    def structured_loss(self, chain: Chain, gold: Array) -> Array:
-        return self._maximum(chain) - self._clamped(chain, gold)
+    def structured_loss(self, chain: Chain, gold: Array, partial: bool) -> Array:
+        return self._maximum(chain) - self._clamped(chain, gold, partial)
 
-    def _clamped(self, chain: Chain, gold: Array) -> Array:  # (B,)
+    def _clamped(self, chain: Chain, gold: Array, partial: bool) -> Array:  # (B,)
         """The maximum with the known tags fixed. If all are known, that is their score."""
-        xp = namespace(gold)
-        if xp.any((gold == UNKNOWN) & chain.mask):
-            return self._maximum(chain.given(gold))
-        return chain.score(xp.clip(gold, 0, None))
+        return self._maximum(chain.given(gold)) if partial else chain.score(gold)
 
     def _maximum(self, chain: Chain) -> Array:  # (B,)
         """The maximum, with its known gradient attached, so autograd never enters the loop.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from difftag.arrays import Array, softmax
+from difftag.crf import kernels
 from difftag.crf.chain import Chain
 from difftag.crf.inference import Fit, Inference, cross_entropy
 from difftag.crf.messages import push, to_words
@@ -16,6 +17,8 @@ class MeanField(Inference):
 
     def logits(self, chain: Chain) -> Array:
         assert chain.pair is not None
+        if fused := kernels.for_chain(chain):
+            return fused.mean_field(chain.unary, chain.pair, chain.lengths, self.iterations)
         logits = chain.unary
         for _ in range(self.iterations):
             q = softmax(logits)
@@ -23,9 +26,9 @@ class MeanField(Inference):
             logits = chain.unary + left + right
         return logits
 
-    def structured_loss(self, chain: Chain, gold: Array) -> Array:
+    def structured_loss(self, chain: Chain, gold: Array, partial: bool) -> Array:
         return self.fit(chain, gold).loss
 
-    def fit(self, chain: Chain, gold: Array) -> Fit:
+    def fit(self, chain: Chain, gold: Array, partial: bool = True) -> Fit:
         log_marginals = self.log_marginals(replace(chain, legal=None))
         return Fit(cross_entropy(chain, log_marginals, gold), log_marginals)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from difftag.arrays import Array, detach, logsumexp, namespace, peak, softmax
+from difftag.arrays import Array, detach, logsumexp, namespace, on_host, peak, softmax
 
 # While pair scores span less than this, no sum of their exponentials can underflow in float32.
-_SAFE_SPREAD = 40.0
+_SAFE_SPREAD = 30.0
 
 
 def push(vectors: Array, matrices: Array) -> Array:  # (..., K)
@@ -35,8 +35,8 @@ def to_words(rightward: Array, leftward: Array, mask: Array) -> tuple[Array, Arr
 class Transfer:
     """Pair scores w, ready to carry log-messages: out(b) = logsumexp_a(in(a) + w(a, b)).
 
-    Moderate scores are kept as exp(w - offset), which makes that a matrix product. Others
-    stay as logarithms, with no offset, and cost K² exponentials a word.
+    Moderate scores are kept as exp(w - offset), which makes that a matrix product. Others, and
+    all on a GPU, stay as logarithms, with no offset, and cost K² exponentials a word.
     """
 
     weights: Array  # (..., K, K)
@@ -45,7 +45,7 @@ class Transfer:
     @classmethod
     def of(cls, pair: Array) -> Self:
         xp = namespace(pair)
-        if 0 in pair.shape:
+        if 0 in pair.shape or not on_host(pair):
             return cls(pair, None)
         low, high = float(xp.min(detach(pair))), float(xp.max(detach(pair)))
         return cls(xp.exp(pair - high), high) if high - low < _SAFE_SPREAD else cls(pair, None)

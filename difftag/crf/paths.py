@@ -5,7 +5,10 @@ State (a, m) moves on to state (m, c).
 """
 
 from difftag.arrays import Array, arange, namespace, peak, pick
+from difftag.crf import kernels
 from difftag.crf.chain import BANNED, Chain
+
+_LEVEL_EVERY = 8  # words; dropping the peak keeps float32 precise in a long sentence
 
 
 def viterbi(chain: Chain) -> Array:  # (B, N)
@@ -13,6 +16,8 @@ def viterbi(chain: Chain) -> Array:  # (B, N)
     xp = namespace(chain.unary)
     if chain.transitions is None:
         return xp.argmax(chain.unary, axis=-1)
+    if fused := kernels.for_chain(chain):
+        return fused.viterbi(chain.unary, chain.transitions, chain.lengths)
     # Sentences go on the last axis: reducing over a few tags is fast only with long inner rows.
     size, length, tags = chain.unary.shape
     states, moves = _contiguous(xp.permute_dims(chain.states, (1, 2, 0))), _moves(chain)  # (N, K M, B)
@@ -20,15 +25,19 @@ def viterbi(chain: Chain) -> Array:  # (B, N)
 
     best = [states[0]]
     for i, move in enumerate(moves, start=1):
-        level = (best[-1] - peak(best[-1], axis=0)).reshape(tags, middle, 1, size)
-        best.append(xp.max(level + move, axis=0).reshape(-1, size) + states[i])
+        level = best[-1] if i % _LEVEL_EVERY else best[-1] - peak(best[-1], axis=0)
+        best.append(xp.max(level.reshape(tags, middle, 1, size) + move, axis=0).reshape(-1, size) + states[i])
 
     # Finding each predecessor again costs K a word, where storing them all would cost K².
     path = [xp.argmax(xp.stack(best)[chain.lengths - 1, :, rows], axis=-1)]
     for i in range(length - 1, 0, -1):
-        m, c, move = path[-1] // tags, path[-1] % tags, moves[i - 1]
-        options = best[i - 1].reshape(tags, middle, size)[:, m, rows] + move[:, m, c, rows % move.shape[-1]]
-        path.append(xp.where(chain.mask[:, i], xp.argmax(options, axis=0) * middle + m, path[-1]))
+        move, own = moves[i - 1], rows if moves[i - 1].shape[-1] > 1 else 0
+        if middle == 1:
+            before = (best[i - 1] + move[:, 0, path[-1], own]).argmax(0)
+        else:
+            m, c = path[-1] // tags, path[-1] % tags
+            before = (best[i - 1].reshape(tags, tags, size)[:, m, rows] + move[:, m, c, own]).argmax(0) * tags + m
+        path.append(xp.where(chain.mask[:, i], before, path[-1]))
     return xp.stack(path[::-1], axis=1) % tags
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from difftag.arrays import Array, arange, draw, logsumexp, namespace, peak, pick, softmax
+from difftag.crf import kernels
 from difftag.crf.chain import Chain
 from difftag.crf.messages import Shift, Transfer, per_step
+from difftag.crf.sweeps import in_logarithms, in_probabilities
 
 
 class Partition(NamedTuple):
@@ -25,6 +27,7 @@ class Messages:
     left: Array  # like the chain's states, or 0 if the words are independent
     right: Array
     transfer: Any = None  # a Transfer, or with triples a Shift
+    dropped: Array | None = None  # (B, N): what each step forward left out of log Z, if not its peak
 
     @property
     def logits(self) -> Array:  # (B, N, K)
@@ -35,6 +38,8 @@ class Messages:
         chain, xp = self.chain, namespace(self.chain.unary)
         if self.transfer is None:
             return chain.total(logsumexp(chain.unary))
+        if self.dropped is not None:
+            return chain.total(self.dropped)
         # Each step forward dropped its peak, so these and the last word's sum make up Z.
         prefix = self.left + chain.states
         at_end = arange(prefix.shape[1], prefix) == chain.lengths[:, None] - 1
@@ -112,23 +117,16 @@ class PairMessages(Messages):
 def forward_backward(chain: Chain) -> Messages:
     if chain.transitions is None:
         return Messages(chain, 0.0, 0.0)
-    xp, steps = namespace(chain.unary), chain.unary.shape[1] - 1
     transfer: Any = Transfer.of(chain.transitions) if chain.triple is None else Shift.of(chain.triple)
-    states, live = xp.unstack(chain.states, axis=1), xp.unstack(chain.mask[..., None], axis=1)
-
-    left = [xp.zeros_like(states[0])]
-    for i, step in enumerate(transfer.steps(steps)):
-        left.append(step(_level(left[-1] + states[i])))
-    right = [left[0]]
-    for i, step in reversed(list(enumerate(transfer.reversed().steps(steps), start=1))):
-        right.append(xp.where(live[i], step(_level(right[-1] + states[i])), 0.0))
-    kind = Messages if chain.triple is None else PairMessages
-    return kind(chain, xp.stack(left, axis=1), xp.stack(right[::-1], axis=1), transfer)
-
-
-def _level(scores: Array) -> Array:
-    """Drop the peak at every step, so that float32 is as precise at word 5,000 as at word 5."""
-    return scores - peak(scores)
+    if fused := kernels.for_chain(chain):
+        left, right = fused.sweeps(chain.unary, chain.transitions, chain.lengths)
+        return Messages(chain, left, right, transfer)
+    if chain.triple is not None:
+        return PairMessages(chain, *in_logarithms(chain, transfer), transfer)
+    if transfer.weights.ndim > 2 or transfer.offset is None:
+        return Messages(chain, *in_logarithms(chain, transfer), transfer)
+    left, right, dropped = in_probabilities(chain, transfer)
+    return Messages(chain, left, right, transfer, dropped)
 
 
 def _rows(chain: Chain, tags: Array, transposed: bool = False) -> Array:  # (B, N-1, K)

@@ -35,6 +35,10 @@ class Batch:
         index = starts[sentences, None] + np.minimum(position, own[:, None] - 1)
         return cls(sentences, own, index, position < own[:, None])
 
+    def select(self, rows: slice) -> "Batch":
+        longest = self.lengths[rows].max()
+        return Batch(self.sentences[rows], self.lengths[rows], self.index[rows, :longest], self.mask[rows, :longest])
+
     def scatter(self, values: NDArray[Any], flat: NDArray[Any]) -> None:
         """Put padded `values` (B, N, ...) in their places in `flat`."""
         flat[self.index[self.mask]] = values[self.mask]

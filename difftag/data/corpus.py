@@ -11,7 +11,7 @@ from difftag.arrays import Ints
 from difftag.data.batches import starts_of
 from difftag.data.files import name_of
 from difftag.data.formats import FileOptions
-from difftag.data.formats.block import BLANK, Block, Overflow, Token
+from difftag.data.formats.block import BLANK, Block, Format, Overflow, Token
 from difftag.data.spans import OUTSIDE, Scheme, is_label
 from difftag.errors import DifftagError, Fault, InputError
 from difftag.settings import UD_COLUMNS, SchemeName, Task
@@ -46,6 +46,10 @@ class Corpus:
             text=[self.text[i] for i in sentences] if len(self.text) == len(self.lengths) else [],
         )
 
+    def first(self, words: int) -> "Corpus":
+        """The sentences that start within so many words."""
+        return self.select(np.flatnonzero(starts_of(self.lengths) < words))
+
     def sentences(self) -> list[tuple[str, ...]]:
         return [tuple(self.words[a : a + n]) for a, n in zip(starts_of(self.lengths), self.lengths, strict=True)]
 
@@ -57,11 +61,11 @@ class Corpus:
 class Document:
     """A parsed file, before it is known which columns are wanted."""
 
-    def __init__(self, path: Path, options: FileOptions) -> None:
+    def __init__(self, path: Path, options: FileOptions, reader: Format | None = None) -> None:
         self.source, self.format = name_of(path), options.format_of(path)
         self.blocks: list[Block] = []
         self.faults: list[Fault] = []
-        reader = options.reader(path)
+        reader = reader or options.reader(path)
         for chunk in reader.chunks(path):
             if isinstance(chunk, Overflow):
                 assert chunk.fault is not None

@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import hashlib
 import io
 import lzma
 import os
@@ -44,6 +45,11 @@ def identity(path: Path, descriptor: int = 0) -> tuple[int, int] | None:
         status = os.stat(descriptor if path == STANDARD else path)
         return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
     return None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_text(path: Path, size: int) -> Iterator[str]:

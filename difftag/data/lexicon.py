@@ -49,34 +49,41 @@ class Lexicon:
 
     features: dict[str, list[str]]  # the values of each feature; their rows follow one another
     characters: str
-    bigrams: list[int]  # sorted keys of the pairs of neighbouring words that occurred twice or more
+    bigrams: list[int]  # sorted keys of the pairs of neighbouring words that occurred often enough
     words: list[str]  # the training words, unless they are the feature `form`
     pieces: Subwords | WordList | None = None
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Lexicon":
         pieces = data["pieces"]
-        return cls(**data | {"pieces": pieces and (WordList if "words" in pieces else Subwords)(**pieces)})
+        return replace(cls(**data), pieces=pieces and (WordList if "words" in pieces else Subwords)(**pieces))
 
     @classmethod
     def learn(cls, words: Sequence[str], lengths: Ints, settings: EmbeddingSettings) -> "Lexicon":
-        views = list(dict.fromkeys(map(view, dict.fromkeys(words))))
+        seen = {word: view(word) for word in dict.fromkeys(words)}
+        occurrences = Counter(map(seen.__getitem__, words))
+        views = list(occurrences)
         lowered = [word.lower() for word in views]
         features: dict[str, list[str]] = {}
         for feature in dict.fromkeys(Template.parse(template).feature for template in settings.features):
-            values = Counter(values_of(feature, views, lowered))
+            values, counts = values_of(feature, views, lowered), Counter[str]()
+            for value, times in zip(values, occurrences.values(), strict=True):
+                counts[value] += times
             # An affix that only one word has says nothing that the word itself does not.
             least = 2 if "fix" in feature and not is_identity(feature) else 1
-            features[feature] = [value for value, types in values.items() if types >= least]
+            features[feature] = [
+                v for v, types in Counter(values).items() if types >= least and counts[v] >= settings.min_count
+            ]
         characters = "".join(sorted({c for word in views for c in word})) if settings.characters != "none" else ""
-        lexicon = cls(features, characters, [], [] if "form" in features else views)
+        known = [word for word in views if occurrences[word] >= settings.min_count]
+        lexicon = cls(features, characters, [], [] if "form" in features else known)
         if not settings.bigrams:
             return lexicon
         head_of = dict(zip(views, lexicon.encode(views).features[:, 0].tolist(), strict=True))
-        heads = np.array([head_of[view(word)] for word in words])
+        heads = np.array([head_of[seen[word]] for word in words])
         keys = np.delete(lexicon._pair_keys(heads), np.cumsum(lengths) - 1)
-        pairs, times = np.unique(keys, return_counts=True)
-        return replace(lexicon, bigrams=pairs[times > 1].tolist())
+        pairs, counted = np.unique(keys, return_counts=True)
+        return replace(lexicon, bigrams=pairs[counted > settings.min_count].tolist())
 
     @cached_property
     def size(self) -> int:

@@ -35,13 +35,13 @@ class Diffusion:
         ]
         return namespace(tags).stack(columns, axis=-1)
 
-    def loss(self, chains: list[Chain], gold: Array, noisy: Array, t: Array) -> Array:  # (B,)
+    def loss(self, chains: list[Chain], gold: Array, noisy: Array, t: Array, partial: bool = True) -> Array:  # (B,)
         """KL between the true posterior and that of the denoiser's `chains`, plus their own loss."""
         xp, step = namespace(gold), t[:, None, None]
         total = 0.0
         for c, chain in enumerate(chains):
             tags = gold[..., c]
-            loss, log_marginals = self.inference.fit(chain, tags)
+            loss, log_marginals = self.inference.fit(chain, tags, partial)
             truth = xp.astype(tags[..., None] == arange(self.sizes[c], tags), log_marginals.dtype)
             truth = xp.where(tags[..., None] == UNKNOWN, 1 / self.sizes[c], truth)
             target = self.noise.posterior(truth, noisy[..., c], step, step - 1)

@@ -48,5 +48,5 @@ class MarkovHead(nn.Module):
         self.weights = nn.ParameterList(torch.zeros((tags + 1,) * (n + 1)) for n in range(order + 1))
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        transitions = torch.stack(torch.broadcast_tensors(*self.weights)).sum(0).log_softmax(-1)  # type: ignore[no-untyped-call]
+        transitions = torch.stack(torch.broadcast_tensors(*self.weights)).sum(0).log_softmax(-1)
         return [self.emissions(x), transitions.reshape(-1, transitions.shape[-1])]

@@ -15,7 +15,7 @@ class Dropout(nn.Module):
         self.rate = rate
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.training or self.rate == 0 or x.is_cuda:
+        if not self.training or self.rate == 0 or not x.is_cpu or torch.compiler.is_compiling():
             return F.dropout(x, self.rate) if self.training else x
         bits = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
         kept = bits.view(torch.int16)[: x.numel()].view(x.shape) >= round((self.rate - 0.5) * 65536)
@@ -32,8 +32,12 @@ class Window(nn.Module):
         self.linear = nn.Linear(inputs * len(self.offsets), outputs)
 
     def forward(self, x: Tensor) -> Tensor:  # (B, N, outputs)
-        padded = F.pad(x, (0, 0, self.reach, self.reach))
-        return self.linear(torch.cat([padded[:, i : i + x.shape[1]] for i in self.offsets], -1))
+        return self.linear(self.unfold(x))
+
+    def unfold(self, x: Tensor, zero: int = 0) -> Tensor:
+        """Each word joined with its neighbours."""
+        padded = F.pad(x, (0, 0, self.reach, self.reach), value=zero)
+        return torch.cat([x if i == self.reach else padded[:, i : i + x.shape[1]] for i in self.offsets], -1)
 
 
 class FeedForward(nn.Sequential):

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from difftag import devices
+from difftag.arrays import to_device
 from difftag.model import Model
 from difftag.nn.denoiser import DiT
 from difftag.nn.embeddings import WordEmbedding
@@ -51,7 +53,7 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
     def array(self, values: Any) -> Tensor:
-        return torch.as_tensor(values, device=self.device)
+        return to_device(values, self.device)
 
     def embed(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:
         return self.words(features, characters, pieces)
@@ -119,4 +121,5 @@ def load_network(model: Model, path: Path, device: str) -> Network:
     with torch.device(device):
         network = Network(model).stored(model.recipe.int8)
     network.load_state_dict(torch.load(path, map_location=device, weights_only=True)["weights"], assign=True)
+    network.mixed = devices.mixed_precision(device, model.recipe.train.precision, model.parameters)
     return network

@@ -15,8 +15,8 @@ def import_transformers() -> ModuleType:
         raise DifftagError(
             "Hugging Face models need the transformers package: pip install 'difftag[pretrained]'"
         ) from error
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     return transformers
 
 

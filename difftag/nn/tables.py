@@ -6,6 +6,8 @@ from torch.nn import functional as F
 
 from difftag.nn.layers import Dropout
 
+_HIDDEN = 384
+
 
 class Table(nn.Embedding):
     """Rows that training updates sparsely. Row 0, for the unseen, stays zero."""
@@ -24,18 +26,20 @@ class ProjectedTable(nn.Module):
         centred = source - source.mean(0)
         self.source = nn.Buffer(F.pad(centred / centred.std().clamp(min=1e-9), (0, 0, 1, 0)), persistent=False)
         self.dropout = Dropout(dropout)
-        self.project = nn.Linear(source.shape[1], width, bias=False)
+        # Only its results are stored, so its size costs nothing in tagging. With no biases, row 0 stays zero.
+        self.project = nn.Sequential(
+            nn.Linear(source.shape[1], _HIDDEN, bias=False), nn.GELU(), nn.Linear(_HIDDEN, width, bias=False)
+        )
 
     @property
     def weight(self) -> Tensor:
-        return self._projected(self.source)
+        return self.project(self.source)
 
     def forward(self, rows: Tensor) -> Tensor:
+        if not rows.is_cpu:  # finding the different rows would make the host wait
+            return self.project(self.dropout(self.source[rows]))
         different, places = rows.unique(return_inverse=True)
-        return F.embedding(places, self._projected(self.dropout(self.source[different])))
-
-    def _projected(self, vectors: Tensor) -> Tensor:
-        return self.project(vectors) * 0.25  # about the size of a word's own features
+        return F.embedding(places, self.project(self.dropout(self.source[different])))
 
 
 class StoredTable(nn.Module):

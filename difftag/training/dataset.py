@@ -1,6 +1,5 @@
 """A recipe's data: read, checked, and summed up."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 
 from difftag.data import datasets, segmentation
 from difftag.data.corpus import Corpus, Document
+from difftag.data.files import sha256
 from difftag.data.formats import FileOptions
 from difftag.data.formats.block import Token
 from difftag.data.spans import OUTSIDE, spans_in
@@ -83,7 +83,12 @@ class Dataset:
         return self.splits["train"].text
 
     def hashes(self) -> dict[str, str]:
-        return {split: _sha256(path) for split, path in self.files.items() if path.is_file()}
+        """Of each split, and of the other local files that the run learns from."""
+        recipe = self.recipe
+        others = {"vectors": recipe.vectors, "teacher": recipe.distill.teacher}
+        others |= {f"untagged {i}": name for i, name in enumerate(recipe.distill.text, 1)}
+        files = self.files | {role: Path(name) for role, name in others.items() if name}
+        return {role: sha256(path) for role, path in files.items() if path.is_file()}
 
     def warnings(self) -> Iterator[str]:
         """What would make the scores of the other splits misleading."""
@@ -138,8 +143,3 @@ def statistics(corpus: Corpus, known: set[str] | None = None) -> dict[str, Any]:
 def _classes(corpus: Corpus, column: str) -> set[str]:
     tags = set(filter(None, corpus.tags[column]))
     return {tag[2:] for tag in tags - {OUTSIDE}} if corpus.scheme else tags
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

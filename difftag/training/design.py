@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from difftag.arrays import Ints
 from difftag.data import segmentation
 from difftag.data.corpus import Corpus
 from difftag.data.lexicon import Lexicon
@@ -18,11 +19,12 @@ MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64
 
 
-def design(dataset: Dataset, train: Corpus, knowledge: Knowledge, listener: Listener) -> Model:
-    recipe = settle(dataset.recipe, len(train.words))
+def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowledge, listener: Listener) -> Model:
+    """`words` are all that training will see, with gold tags or not."""
+    recipe, train = settle(dataset.recipe, len(words)), dataset.tagged("train")
     return Model(
         recipe,
-        replace(Lexicon.learn(train.words, train.lengths, recipe.embedding), pieces=knowledge.pieces),
+        replace(Lexicon.learn(words, lengths, recipe.embedding), pieces=knowledge.pieces),
         tuple(_column(name, train, recipe, listener) for name in train.tags),
         None if recipe.task == "segment" else Tokenizer.learn(dataset.text),
         transformer=knowledge.config,

@@ -12,6 +12,7 @@ from difftag.nn.network import Network
 from difftag.training.tuning import dev_score
 
 _INT8_TOLERANCE = 0.045  # points of dev score
+_SAMPLE_WORDS = 8000  # show the range of each layer's inputs
 _BROKEN = 0.5  # a gap that no rounding explains
 
 
@@ -19,7 +20,8 @@ def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[st
     """The graphs, and how they compare with torch on dev. Leaves `network` on the CPU."""
     network.mixed = False
     expected = dev_score(model, network, dev)
-    small = quantised(network, lambda: dev_score(model, network, dev)) if model.recipe.int8 else None
+    sample = dev.first(_SAMPLE_WORDS)
+    small = quantised(network, lambda: dev_score(model, network, sample)) if model.recipe.int8 else None
     network.cpu()
     candidates = [("int8", small, _INT8_TOLERANCE), ("float32", network, max(_BROKEN, 500 / len(dev.words)))]
     for precision, candidate, tolerance in candidates:

@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import torch
+import yaml
 
+from difftag import recipe as recipes
 from difftag.data.files import save_with, whole_file, write_text
 from difftag.errors import DifftagError
+from difftag.schema import flatten
+from difftag.settings import Recipe
 
 CHECKPOINT_FORMAT = 1
+
+_SETTLED = ("columns", "train.epochs", "train.batch_size")  # from the corpus, if a recipe leaves them open
+# Files are compared by their contents, and a run that ran out of memory may go on in less.
+_MOVABLE = ("corpus.", "distill.teacher", "distill.text", "train.accumulation", "train.checkpointing", "train.compile")
 
 
 class RunFolder:
@@ -26,6 +33,27 @@ class RunFolder:
     @property
     def finished(self) -> bool:
         return self.metrics.exists() and not self.checkpoint.exists()
+
+    @property
+    def state(self) -> str:
+        return "finished" if self.finished else "unfinished" if self.checkpoint.exists() else "new"
+
+    def check_holds(self, recipe: Recipe) -> None:
+        """Refuse to take a run of other settings for one of `recipe`. What the recipe leaves open may be anything."""
+        if self.state != "new" and self.recipe.exists():
+            held = flatten(yaml.safe_load(self.recipe.read_bytes()), "")
+            wanted = flatten(yaml.safe_load(recipes.dump(recipe)), "")
+            changed = [
+                key
+                for key, leaf in held.items()
+                if key in wanted and wanted[key] != leaf and not key.startswith(_MOVABLE)
+                if not (key in _SETTLED and not wanted[key].value)
+            ]
+            self.refuse_changes(changed)
+
+    def refuse_changes(self, changed: list[str]) -> None:
+        if changed:
+            raise DifftagError(f"{self.path} cannot be resumed, since these have changed: {', '.join(changed)}")
 
     def check_free(self, resume: bool, overwrite: bool) -> None:
         if overwrite or (resume and (self.checkpoint.exists() or not self.model.exists())):
@@ -51,12 +79,24 @@ class RunFolder:
                     leftover.unlink()
             yield
 
+    def begin(self, recipe: Recipe, state: dict[str, Any]) -> None:
+        """In this order, a kill at any point leaves nothing that could pass for a part of the new run."""
+        if not state["position"]["words"]:
+            self.checkpoint.unlink(missing_ok=True)
+        self.metrics.unlink(missing_ok=True)
+        write_text(self.recipe, recipes.dump(recipe))
+        self.save(state)
+
     def save(self, state: dict[str, Any]) -> None:
+        import torch
+
         with whole_file(self.checkpoint) as file:
             save_with(partial(torch.save, {"format": CHECKPOINT_FORMAT, **state}), file)
         write_text(self.log, "".join(json.dumps(record) + "\n" for record in state["position"]["log"]))
 
     def load(self) -> dict[str, Any]:
+        import torch
+
         try:
             state: dict[str, Any] = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
             version = state["format"]

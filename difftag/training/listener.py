@@ -12,6 +12,9 @@ class Listener:
     def download(self, name: str, done: int, size: int | None) -> None:
         """Bytes of a file have arrived."""
 
+    def teach(self, done: int, total: int) -> None:
+        """A teacher has labelled `done` of `total` words."""
+
     def step(self, done: int, total: int) -> None:
         """`done` of all epochs' `total` words have been trained on."""
 

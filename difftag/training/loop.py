@@ -12,12 +12,13 @@ from difftag.nn.network import Network
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
 from difftag.training.objective import Objective
+from difftag.training.team import Team
 
 
 class Trainer:
-    def __init__(self, network: Network, objective: Objective, validate: Callable[[], float]) -> None:
+    def __init__(self, network: Network, objective: Objective, validate: Callable[[], float], team: Team) -> None:
         self.network, self.objective, self.validate = network, objective, validate
-        self.method = METHODS[objective.model.recipe.train.method](network, objective)
+        self.method = METHODS[objective.model.recipe.train.method](network, objective, team)
         self.epochs = self.method.epochs
         self.position = Position()
         self.best: dict[str, Tensor] = {}
@@ -55,10 +56,10 @@ class Trainer:
         self.network.eval()
         self.method.settle()
         with torch.no_grad():
-            score = self.validate()
-        if all(score >= record["dev"] for record in at.log):
+            score = self.validate() if self.method.team.leads else 0.0
+        if self.method.team.leads and all(score >= record["dev"] for record in at.log):
             self.best = {name: value.to("cpu", copy=True) for name, value in self._weights().items()}
         at.epoch, at.seconds = at.epoch + 1, at.seconds + perf_counter() - start
-        loss = at.loss / self.method.words
+        loss = float(at.loss) / self.method.words
         at.log.append({"epoch": at.epoch, "loss": loss, "dev": score, "seconds": round(at.seconds, 2)})
         at.step, at.loss = 0, 0.0

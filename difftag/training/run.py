@@ -5,17 +5,15 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
 import torch
 
 from difftag import __version__, devices
-from difftag import recipe as recipes
 from difftag.data.corpus import Corpus
-from difftag.data.files import write_text
 from difftag.decoding import Decoding
 from difftag.errors import DifftagError
 from difftag.evaluation.comparison import Comparison
@@ -24,16 +22,14 @@ from difftag.model import Model
 from difftag.nn.export import save_model
 from difftag.nn.network import Network
 from difftag.predictor import Predictor
-from difftag.schema import flatten
 from difftag.settings import Recipe
 from difftag.training.dataset import Dataset
-from difftag.training.design import design
 from difftag.training.exporting import export
 from difftag.training.folder import RunFolder
-from difftag.training.knowledge import fetch
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
-from difftag.training.objective import Objective
+from difftag.training.setup import set_up
+from difftag.training.team import joined
 from difftag.training.tuning import calibrate, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
@@ -48,44 +44,58 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Train, export and score a model. Returns what `metrics.json` holds."""
-    if resume and folder.finished:
-        listener.note(f"{folder.path} is already finished")
-        return json.loads(folder.metrics.read_bytes())
-    folder.check_free(resume, overwrite)
-    device = devices.resolve(device)
-    dataset = Dataset.read(recipe, listener).for_training(listener)
-    corpus, dev = dataset.tagged("train"), dataset.tagged("dev")
-    knowledge = fetch(recipe)
-    model = design(dataset, corpus, knowledge, listener)
-
-    with folder.claimed():
-        folder.check_free(resume, overwrite)
-        saved = folder.load() if resume and folder.checkpoint.exists() else None
+    """Train, export and score a model. Returns what `metrics.json` holds; under torchrun, only the leader does."""
+    with joined(device) as team, ExitStack() as held:
+        if team.size > 1 and recipe.train.method != "stochastic":
+            raise DifftagError(f"train.method {recipe.train.method} runs in one process: leave out torchrun")
+        if team.leads and resume:
+            folder.check_holds(recipe)
+        listener = listener if team.leads else Listener()
+        if team.share(resume and folder.finished):
+            listener.note(f"{folder.path} is already finished")
+            return json.loads(folder.metrics.read_bytes()) if team.leads else {}
+        if team.leads:
+            folder.check_free(resume, overwrite)
+        with team.leader_first():
+            dataset = Dataset.read(recipe, listener).for_training(listener)
+        if team.leads:
+            held.enter_context(folder.claimed())
+            folder.check_free(resume, overwrite)
+        saved = team.share(folder.load() if team.leads and resume and folder.checkpoint.exists() else None)
         # Sums are split between threads, so their number is part of what makes a run repeat.
-        threads = threads or (saved["threads"] if saved else devices.usable_cores())
-        identity: dict[str, Any] = {"recipe": asdict(model.recipe), "hashes": dataset.hashes(), "threads": threads}
-        _configure(threads, recipe.seed)
-        network = Network(model, knowledge.start).to(device)
-        network.mixed = devices.mixed_precision(device, recipe.train.precision, sum(p.numel() for p in network.dense()))
-        trainer = Trainer(network, Objective(model, corpus), lambda: dev_score(model, network, dev))
+        threads = threads or (saved["threads"] if saved else max(1, devices.usable_cores() // team.local_size))
+        identity: dict[str, Any] = {"hashes": dataset.hashes(), "threads": threads}
         if saved:
-            _check_same(saved, identity, folder)
+            roles = sorted({*saved["hashes"], *identity["hashes"]} - {"test"})
+            folder.refuse_changes(
+                [f"the {r} file" for r in roles if saved["hashes"].get(r) != identity["hashes"].get(r)]
+            )
+
+        _configure(threads, recipe.seed)
+        with team.leader_first():
+            network, objective = set_up(dataset, team.device, listener)
+        model, dev = objective.model, dataset.tagged("dev")
+        trainer = Trainer(network, objective, lambda: dev_score(model, network, dev), team)
+        if saved:
             trainer.restore(saved)
             listener.note(f"resuming after {trainer.position.epoch} of {trainer.epochs} epochs")
-        parameters = sum(p.numel() for p in network.parameters())
+        parameters, where = (
+            sum(p.numel() for p in network.parameters()),
+            f"{team.size} × " * (team.size > 1) + team.device,
+        )
         listener.note(
-            f"training {recipe.model} ({parameters:,} parameters) on {len(corpus.words):,} words, on {device}"
+            f"training {recipe.model} ({parameters:,} parameters) on {len(objective.types):,} words, on {where}"
         )
         _fit(trainer, folder, identity, listener)
+        if not team.leads:
+            return {}
 
         listener.note("calibrating and exporting the best epoch")
         network.load_state_dict(trainer.best, strict=False)
-        metrics = _finish(
-            replace(model, parameters=sum(p.numel() for p in network.dense())), network, dataset, dev, folder
-        )
         log = trainer.position.log
-        metrics |= {
+        del trainer, saved  # and with them the optimiser's memory
+        model = replace(model, parameters=sum(p.numel() for p in network.dense()))
+        metrics = _finish(model, network, dataset, dev, folder) | {
             "best_epoch": max(reversed(log), key=lambda record: record["dev"])["epoch"],
             "train_seconds": log[-1]["seconds"],
             "parameters": parameters,
@@ -96,12 +106,13 @@ def train(
             "environment": {
                 "difftag": __version__,
                 "torch": str(torch.__version__),
-                "device": device,
+                "device": team.device,
+                "processes": team.size,
                 "threads": threads,
             },
         }
         folder.finish(metrics)
-    return metrics
+        return metrics
 
 
 def _configure(threads: int, seed: int) -> None:
@@ -113,34 +124,24 @@ def _configure(threads: int, seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def _check_same(saved: dict[str, Any], identity: dict[str, Any], folder: RunFolder) -> None:
-    before, now = (flatten(side["recipe"], "") for side in (saved, identity))
-    changed = [key for key in before if before[key] != now.get(key) and not key.startswith("corpus.")]
-    changed += [
-        f"the {split} file" for split in ("train", "dev") if saved["hashes"].get(split) != identity["hashes"].get(split)
-    ]
-    if changed:
-        raise DifftagError(f"{folder.path} cannot be resumed, since these have changed: {', '.join(changed)}")
-
-
 def _fit(trainer: Trainer, folder: RunFolder, identity: dict[str, Any], listener: Listener) -> None:
-    """Run the trainer, saving after each epoch, every few minutes, and when told to stop."""
+    """Run the trainer, saving after each epoch, every few minutes, and when any of its processes is told to stop."""
+    team, stop = trainer.method.team, 0
     with _deferred_signals() as received:
-        folder.save(identity | trainer.state())
-        write_text(folder.recipe, recipes.dump(trainer.objective.model.recipe))
-        folder.metrics.unlink(missing_ok=True)
+        if team.leads:
+            folder.begin(trainer.objective.model.recipe, identity | trainer.state())
         saved_at = monotonic()
         for epoch_ended in trainer.run(listener):
-            stop = received.copy()
-            if epoch_ended or stop or monotonic() - saved_at > _SAVE_EVERY:
+            stop = team.highest(max(received, default=0))
+            if team.leads and (epoch_ended or stop or monotonic() - saved_at > _SAVE_EVERY):
                 folder.save(identity | trainer.state())
                 saved_at = monotonic()
             if stop:
                 break
-    if received:
-        raise DifftagError(
-            f"stopped by {received[0].name}; the run is saved in {folder.path}, and --resume continues it"
-        )
+        stop = team.highest(max(received, default=0))  # the others wait here until the leader has saved
+    if stop:
+        name = signal.Signals(stop).name
+        raise DifftagError(f"stopped by {name}; the run is saved in {folder.path}, and --resume continues it")
 
 
 @contextmanager
@@ -160,7 +161,9 @@ def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folde
     """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
     network, device = network.stored(model.recipe.int8), network.device
     model = calibrate(choose_threshold(model, network, dev), network, dev)
+    mixed = network.mixed
     graphs, comparison = export(model, network, dev)
+    network.mixed = mixed
     save_model(folder.model, model, network, graphs)
 
     predictor = Predictor(model, GraphScorer(graphs.reader()) if device.type == "cpu" else network.to(device))

@@ -34,7 +34,7 @@ def choose_threshold(model: Model, scorer: Scorer, dev: Corpus) -> Model:
 
 def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
     """Give each column the temperature at which its marginals find the dev tags most likely."""
-    dev = dev.select(np.flatnonzero(np.cumsum(dev.lengths) - dev.lengths < _CALIBRATION_WORDS))
+    dev = dev.first(_CALIBRATION_WORDS)
     gold = model.tag_ids(dev.tags, len(dev.words))
     found = Predictor(replace(model, threshold=0.0), scorer).each_batch(
         dev.words, dev.lengths, lambda batch, decoded: (decoded.chains, scorer.array(gold[batch.index]))

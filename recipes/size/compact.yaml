@@ -4,3 +4,15 @@ if_pretrained:
   embedding: {features: [shape], bigrams: false}
   encoder: {width: 256, depth: 0, dropout: 0.05}
   train: {learning_rate: 1e-3, warmup: 0.1, weight_decay: 0.01, smoothing: 0.02}
+# With a teacher there is far more text: less dropout, and only the features that earn their size.
+if_distilled:
+  embedding:
+    features: [lower, shape, prefix2, prefix3, suffix1, suffix2, suffix3, suffix4]
+    min_count: 2
+    bigrams: false
+    word_dropout: 0.03
+    feature_dropout: 0.05
+    token_dropout: 0.02
+    vector_dropout: 0.05
+  encoder: {dropout: 0.03}
+  train: {smoothing: 0, learning_rate: 4e-3}

@@ -77,7 +77,7 @@ def transitions(tags: Ints, lengths: Ints, size: int, order: int) -> Floats:
     # Each n-gram votes for the order that predicts it best with one occurrence left out.
     held_out = [(level - 1) / np.maximum(level.sum(-1, keepdims=True) - 1, 1) for level in levels]
     votes = np.argmax(np.broadcast_arrays(*held_out), axis=0)
-    weights = _normalised(np.bincount(votes.ravel(), counts.ravel(), order + 1) + 1)
+    weights = _normalised(np.bincount(votes.ravel(), counts.ravel(), order + 1) + 1.0)
     estimate, mixture = _normalised(levels[0] + 0.1), np.zeros_like(counts)
     for weight, level in zip(weights, levels, strict=True):
         estimate = _normalised(level + 1e-3 * estimate)  # an unseen history falls back on a shorter one

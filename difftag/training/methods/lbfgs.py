@@ -12,6 +12,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from difftag.nn.network import Network
 from difftag.training.methods.method import Method, Position
 from difftag.training.objective import Objective
+from difftag.training.team import Team
 
 _ITERATIONS = 10  # count as an epoch
 _BATCH_SIZE = 8192
@@ -63,8 +64,8 @@ class Search:
 
 
 class LBFGS(Method):
-    def __init__(self, network: Network, objective: Objective) -> None:
-        super().__init__(network, objective)
+    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
+        super().__init__(network, objective, team)
         self.parameters = [*network.tables(), *network.dense()]
         self.batches = objective.batches(_BATCH_SIZE)
         self.search: Search | None = None
@@ -97,7 +98,7 @@ class LBFGS(Method):
         rng, total = np.random.default_rng(self.seed), self.settings.l2 * float(x @ x)
         for batch in self.batches:
             loss = self.objective(self.network, batch, rng)
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             total += loss.item()
         gradient = parameters_to_vector(p.grad for p in self.parameters if p.grad is not None)
         return total, gradient.add_(x, alpha=2 * self.settings.l2)

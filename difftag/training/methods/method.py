@@ -10,6 +10,7 @@ import torch
 from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
 from difftag.training.objective import Objective
+from difftag.training.team import Team
 
 
 @dataclass
@@ -20,13 +21,13 @@ class Position:
     step: int = 0  # within the epoch
     words: int = 0
     seconds: float = 0.0
-    loss: float = 0.0  # summed over the epoch so far
+    loss: Any = 0.0  # summed over the epoch so far; it may stay on the GPU
     log: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Method(ABC):
-    def __init__(self, network: Network, objective: Objective) -> None:
-        self.network, self.objective = network, objective
+    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
+        self.network, self.objective, self.team = network, objective, team
         self.seed, self.settings = objective.model.recipe.seed, objective.model.recipe.train
         assert self.settings.epochs and self.settings.batch_size
         self.epochs, self.batch_size = self.settings.epochs, self.settings.batch_size

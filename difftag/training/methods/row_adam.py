@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 
 class RowAdam(torch.optim.Optimizer):
@@ -22,14 +23,25 @@ class RowAdam(torch.optim.Optimizer):
             if not state:
                 state |= {"step": 0, "squares": table.new_zeros(len(table)), "seen": table.new_zeros(len(table))}
             state["step"] += 1
-            rows, places = table.grad._indices()[0].unique(return_inverse=True)
-            gradient = table.new_zeros(len(rows), table.shape[1]).index_add_(0, places, table.grad._values())
-            squares = state["squares"][rows].lerp_(gradient.square().mean(1), 1 - group["beta"])
+            rows, gradient, touched = _rows(table.grad)
+            squares = state["squares"][rows].lerp(gradient.square().mean(1), (1 - group["beta"]) * touched)
             state["squares"][rows] = squares
-            size = (group["lr"] * (1 - group["beta"] ** state["step"]) ** 0.5 / (squares.sqrt() + 1e-8))[:, None]
-            if not (group["l1"] or group["l2"]):
-                table.index_add_(0, rows, gradient.mul_(-size))
-                continue
-            owed, moved = size * (state["step"] - state["seen"][rows, None]), table[rows] - size * gradient
-            state["seen"][rows] = state["step"]
-            table[rows] = (moved - moved.clamp(-owed * group["l1"], owed * group["l1"])) / (1 + 2 * owed * group["l2"])
+            size = group["lr"] * (1 - group["beta"] ** state["step"]) ** 0.5 / (squares.sqrt() + 1e-8)
+            change = gradient.mul_(-size[:, None])
+            if group["l1"] or group["l2"]:
+                missed = (state["step"] - state["seen"][rows]) * touched
+                state["seen"][rows] += missed
+                owed, before = (size * missed)[:, None], table[rows]
+                after = before + change
+                after -= after.clamp(-owed * group["l1"], owed * group["l1"])
+                change = after / (1 + 2 * owed * group["l2"]) - before
+            table.index_add_(0, rows, change) if isinstance(rows, Tensor) else table.add_(change)
+
+
+def _rows(gradient: Tensor) -> tuple[Tensor | slice, Tensor, Any]:
+    """Which rows a gradient holds, their values, and whether each was touched."""
+    if not gradient.is_sparse:
+        return slice(None), gradient, gradient.any(1).to(gradient.dtype)
+    rows, places = gradient._indices()[0].unique(return_inverse=True)
+    values = gradient._values()
+    return rows, values.new_zeros(len(rows), values.shape[1]).index_add_(0, places, values), 1.0

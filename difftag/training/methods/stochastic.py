@@ -1,23 +1,44 @@
-"""Gradient steps on small batches. Each step's randomness follows from the seed and its place, so runs can resume."""
+"""Gradient steps on small batches. Each step's randomness follows from the seed and its place, so runs can resume.
 
-import math
+A batch is cut into one part for each process and each round of accumulation. On a GPU nothing in a step waits for it.
+"""
+
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from difftag.data.batches import Batch
 from difftag.errors import DifftagError
+from difftag.nn.blocks import wrapped_blocks
 from difftag.nn.network import Network
+from difftag.nn.tables import Table
 from difftag.training.methods.method import Method, Position
 from difftag.training.methods.row_adam import RowAdam
 from difftag.training.objective import Objective
+from difftag.training.team import Team
+
+_CHECK_EVERY = 100  # steps; reading the loss makes the host wait for the GPU
+
+
+class _Loss(nn.Module):
+    """The network and its objective as one call, which is what DistributedDataParallel wraps."""
+
+    def __init__(self, network: Network, objective: Objective) -> None:
+        super().__init__()
+        self.network, self.objective = network, objective
+
+    def forward(self, batch: Batch, rng: np.random.Generator) -> Tensor:
+        return self.objective(self.network, batch, rng)
 
 
 class Stochastic(Method):
-    def __init__(self, network: Network, objective: Objective) -> None:
-        super().__init__(network, objective)
+    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
+        super().__init__(network, objective, team)
         settings, self.dense = self.settings, network.dense()
         borrowed = set(network.pretrained.transformer.parameters()) if network.pretrained else set()
         groups = [
@@ -31,12 +52,22 @@ class Stochastic(Method):
             torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
             RowAdam(tables, l1=settings.l1 / self.words, l2=settings.l2 / self.words),
         ]
+        for module in network.modules():
+            if isinstance(module, Table):  # the size of a sparse gradient is something to wait for
+                module.sparse = network.device.type == "cpu" and team.size == 1
+        self.loss: Any = _Loss(network, objective)
+        if team.size > 1:
+            self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False, find_unused_parameters=True)
 
     def epoch(self, at: Position) -> Iterator[None]:
-        for batch in self.objective.batches(self.batch_size, np.random.default_rng([self.seed, at.epoch]))[at.step :]:
-            at.words += int(batch.lengths.sum())
-            at.loss += self._step(batch, at)
-            yield
+        batches = self.objective.batches(self.batch_size, np.random.default_rng([self.seed, at.epoch]))
+        with wrapped_blocks(self.network, self.settings.checkpointing, self.settings.compile):
+            for batch in batches[at.step :]:
+                at.words += int(batch.lengths.sum())
+                at.loss = at.loss + self.step(batch, at)
+                if (at.step % _CHECK_EVERY == 0 or batch is batches[-1]) and not at.loss.isfinite():
+                    raise DifftagError(f"training diverged in epoch {at.epoch + 1}; lower train.learning_rate")
+                yield
 
     def state(self) -> Any:
         return [optimizer.state_dict() for optimizer in self.optimizers]
@@ -45,24 +76,30 @@ class Stochastic(Method):
         for optimizer, saved in zip(self.optimizers, state, strict=True):
             optimizer.load_state_dict(saved)
 
-    def _step(self, batch: Batch, at: Position) -> float:
-        settings = self.settings
-        rng = np.random.default_rng([self.seed, at.epoch, at.step + 1])
-        torch.manual_seed(int(rng.integers(2**63)))
+    def step(self, batch: Batch, at: Position) -> Tensor:
+        """One update. Returns the batch's summed loss."""
+        settings, rounds = self.settings, self.settings.accumulation
+        losses = [self._backward(batch, at, self.team.rank * rounds + i, i + 1 == rounds) for i in range(rounds)]
+        for weight in self.dense if settings.l1 or settings.l2 else ():
+            if weight.grad is not None:
+                weight.grad += (settings.l1 * weight.data.sign() + 2 * settings.l2 * weight.data) / self.words
+        torch.nn.utils.clip_grad_norm_(self.dense, settings.clip)
+
         done = at.words / (self.epochs * self.words + 1)
         scale = done / settings.warmup if done < settings.warmup else (1 - done) / (1 - settings.warmup)
-
-        loss = self.objective(self.network, batch, rng)
-        total = loss / self.batch_size
-        if settings.l1 or settings.l2:
-            total = total + sum((settings.l1 * p.abs() + settings.l2 * p * p).sum() for p in self.dense) / self.words
-        total.backward()  # type: ignore[no-untyped-call]
-        if not math.isfinite(value := loss.item()):
-            raise DifftagError(f"training diverged in epoch {at.epoch + 1}; lower train.learning_rate")
-        torch.nn.utils.clip_grad_norm_(self.dense, settings.clip, foreach=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * scale
             optimizer.step()
             optimizer.zero_grad()
-        return value
+        return self.team.reduced(torch.stack(losses).sum())
+
+    def _backward(self, batch: Batch, at: Position, part: int, last: bool) -> Tensor:
+        rng, size = np.random.default_rng([self.seed, at.epoch, at.step + 1, part]), len(batch.lengths)
+        torch.manual_seed(int(rng.integers(2**63)))
+        with nullcontext() if last or self.team.size == 1 else self.loss.no_sync():
+            # A part with no sentence of its own must still take its turn, so it repeats one at no weight.
+            own = batch.select(slice(part % size, None, self.team.size * self.settings.accumulation))
+            loss = self.loss(own, rng) * (part < size)
+            (loss * (self.team.size / self.batch_size)).backward()
+        return loss.detach()

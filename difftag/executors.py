@@ -1,0 +1,131 @@
+"""Running many difftag commands: a few at a time on this machine, or as a Slurm array. A failure stops no other."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Lock
+from typing import Any, NamedTuple, TypeAlias
+
+from difftag import devices
+from difftag.errors import DifftagError
+
+_MINUTES = 240  # for a Slurm job, which then saves and queues again
+_REQUEUES = 100
+_ARRAY_SIZE = 1000  # Slurm's default limit
+
+
+class Job(NamedTuple):
+    name: str
+    arguments: list[str]
+    log: Path
+
+    def start(self, environment: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-m", "difftag", *self.arguments]
+        with self.log.open("ab") as log:
+            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+
+    def failure(self, code: int) -> str | None:
+        """Why the job failed, if it did."""
+        if code <= 0:
+            return f"killed by {signal.Signals(-code).name}" if code else None
+        return self.log.read_text("utf-8", "replace").strip().rpartition("\n")[2].removeprefix("error: ")
+
+
+Outcomes: TypeAlias = Iterator[tuple[Job, str | None]]
+"""Each job as it ends, with the cause if it failed."""
+
+
+def run_locally(jobs: Sequence[Job], count: int, device: str) -> Outcomes:
+    """`count` at a time, taking the GPUs in turn. If the caller stops, so do the jobs."""
+    gpus = devices.visible_gpus() if device in ("auto", "cuda") else []
+    slots: SimpleQueue[dict[str, str]] = SimpleQueue()
+    for slot in range(count):
+        slots.put(os.environ | ({"CUDA_VISIBLE_DEVICES": gpus[slot % len(gpus)]} if gpus else {}))
+    started: list[subprocess.Popen[bytes]] = []
+    lock, stopped = Lock(), False
+
+    def run(job: Job) -> tuple[Job, str | None]:
+        environment = slots.get()
+        try:
+            with lock:
+                if stopped:
+                    return job, "not started"
+                started.append(process := job.start(environment))
+            return job, job.failure(process.wait())
+        finally:
+            slots.put(environment)
+
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            yield from (future.result() for future in as_completed([pool.submit(run, job) for job in jobs]))
+        finally:
+            with lock:
+                stopped = True
+            for process in started:
+                process.terminate()
+
+
+def run_on_slurm(
+    jobs: Sequence[Job], count: int | None, options: Mapping[str, str], folder: Path, cluster: str = "slurm"
+) -> Outcomes:
+    """As job arrays, with any of `sbatch`'s long `options`. If the caller stops, the jobs are cancelled."""
+    try:
+        import submitit
+    except ImportError as error:
+        raise DifftagError("--executor slurm needs the submitit package: pip install 'difftag[slurm]'") from error
+    waiting: dict[Any, Job] = {}
+    try:
+        executor = submitit.AutoExecutor(folder, cluster, slurm_max_num_timeout=_REQUEUES)
+        executor.update_parameters(
+            name="difftag",
+            timeout_min=_MINUTES,
+            slurm_array_parallelism=count or _ARRAY_SIZE,
+            slurm_additional_parameters={key.replace("-", "_"): value or True for key, value in options.items()},
+        )
+        for part in (jobs[i : i + _ARRAY_SIZE] for i in range(0, len(jobs), _ARRAY_SIZE)):
+            waiting |= zip(executor.submit_array([Task(job) for job in part]), part, strict=True)
+        for submitted in submitit.helpers.as_completed(list(waiting), poll_frequency=1):
+            job = waiting.pop(submitted)
+            yield job, f"its job ended early; see {folder}" if submitted.exception() else submitted.result()
+    except RuntimeError as error:  # submitit's own, such as a missing or refusing sbatch
+        raise DifftagError(f"cannot submit to Slurm: {str(error).strip().splitlines()[0]}") from error
+    finally:
+        for submitted in waiting:
+            with suppress(OSError):
+                submitted.cancel(check=False)
+
+
+class Task:
+    """A job, as submitit runs it on a node."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __call__(self) -> str | None:
+        self.process = self.job.start()
+        self.ended = ThreadPoolExecutor(1).submit(self.process.wait)  # a signal handler may wait for this too
+        signal.signal(signal.SIGTERM, self._pre_empted)
+        return self.job.failure(self.ended.result())
+
+    def checkpoint(self) -> Any:
+        """submitit calls this shortly before the time limit, and queues what it returns."""
+        from submitit.helpers import DelayedSubmission
+
+        self._stop()
+        return DelayedSubmission(Task(self.job))
+
+    def _pre_empted(self, *_: object) -> None:
+        """Leave no result, since Slurm will run the job again."""
+        self._stop()
+        os._exit(1)
+
+    def _stop(self) -> None:
+        self.process.terminate()  # on which `train` saves
+        self.ended.result()

@@ -1,0 +1,72 @@
+"""The processes that train one model together under torchrun. Without torchrun, the team is this process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+from torch import distributed
+
+from difftag import devices
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(days=1)  # the leader alone downloads, and runs any teacher
+
+
+@dataclass(frozen=True)
+class Team:
+    device: str = "cpu"
+    rank: int = 0
+    size: int = 1
+    local_size: int = 1  # on this machine
+
+    @property
+    def leads(self) -> bool:
+        """Only the leader validates, reports and writes."""
+        return self.rank == 0
+
+    def share(self, value: T) -> T:
+        """The leader's `value`, once the leader has got here."""
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box, device=torch.device("cpu"))
+        return box[0]
+
+    def highest(self, value: int) -> int:
+        """Agreed between the hosts, so that no GPU is waited for."""
+        return int(self.reduced(torch.tensor(value), "MAX")) if self.size > 1 else value
+
+    def reduced(self, value: torch.Tensor, operation: str = "SUM") -> torch.Tensor:
+        if self.size > 1:
+            distributed.all_reduce(value, getattr(distributed.ReduceOp, operation))
+        return value
+
+    @contextmanager
+    def leader_first(self) -> Iterator[None]:
+        """The others then find in the cache whatever the leader fetched."""
+        if not self.leads:
+            self.share(None)
+        yield
+        if self.leads:
+            self.share(None)
+
+
+@contextmanager
+def joined(device: str) -> Iterator[Team]:
+    """This process's place. Under torchrun each process takes the GPU of its local rank."""
+    device = devices.resolve(device)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "LOCAL_RANK" not in os.environ:
+        yield Team(device)
+        return
+    if device != "cpu":
+        torch.cuda.set_device(device := devices.resolve(f"cuda:{os.environ['LOCAL_RANK']}"))
+    distributed.init_process_group("gloo" if device == "cpu" else "cpu:gloo,cuda:nccl", timeout=_PATIENCE)
+    try:
+        local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        yield Team(device, distributed.get_rank(), distributed.get_world_size(), local_size)
+    finally:
+        distributed.destroy_process_group()
