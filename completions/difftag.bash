@@ -17,6 +17,9 @@ _difftag() {
     'train --dev '*) words='' ;;
     'train --test '*) words='' ;;
     'train --seed '*) words='' ;;
+    'train --jobs '*|'train -j '*) words='' ;;
+    'train --executor '*) words='local slurm' ;;
+    'train --slurm '*) words='' ;;
     'train --format '*|'train -f '*) words='conllu columns vertical text raw slash' ;;
     'train --columns '*) words='' ;;
     'train --scheme '*) words='iob1 iob2 bioes' ;;
@@ -25,7 +28,7 @@ _difftag() {
     'train --device '*) words='auto cpu cuda' ;;
     'train --threads '*) words='' ;;
     'train --batch-size '*) words='' ;;
-    'train '*' -'*) words='--output -o --set --train --dev --test --seed --resume --overwrite --format -f --columns --scheme --word-column --label-column --device --threads --batch-size --quiet -q --help' ;;
+    'train '*' -'*) words='--output -o --set --train --dev --test --seed --resume --overwrite --dry-run --jobs -j --executor --slurm --format -f --columns --scheme --word-column --label-column --device --threads --batch-size --quiet -q --help' ;;
     'train train '?*) words='de_gsd_bregman de_gsd_crf de_gsd_diff_bregman de_gsd_diff_crf de_gsd_diff_mf de_gsd_diff_uni de_gsd_mf de_gsd_uni en_ewt_bregman en_ewt_crf en_ewt_diff_bregman en_ewt_diff_crf en_ewt_diff_mf en_ewt_diff_uni en_ewt_mf en_ewt_uni fr_gsd_bregman fr_gsd_crf fr_gsd_diff_bregman fr_gsd_diff_crf fr_gsd_diff_mf fr_gsd_diff_uni fr_gsd_mf fr_gsd_uni ner nl_lassysmall_bregman nl_lassysmall_crf nl_lassysmall_diff_bregman nl_lassysmall_diff_crf nl_lassysmall_diff_mf nl_lassysmall_diff_uni nl_lassysmall_mf nl_lassysmall_uni pos sample segment uner_en_ewt_crf uner_en_ewt_diff_mf wnut17_crf wnut17_diff_mf zh_gsdsimp_crf zh_gsdsimp_diff_mf' ;;
     'tag --output '*|'tag -o '*) words='' ;;
     'tag --format '*|'tag -f '*) words='conllu columns vertical text raw slash' ;;
@@ -38,10 +41,13 @@ _difftag() {
     'tag --word-column '*) words='' ;;
     'tag --label-column '*) words='' ;;
     'tag --on-error '*) words='stop skip' ;;
+    'tag --jobs '*|'tag -j '*) words='' ;;
+    'tag --executor '*) words='local slurm' ;;
+    'tag --slurm '*) words='' ;;
     'tag --device '*) words='auto cpu cuda' ;;
     'tag --threads '*) words='' ;;
     'tag --batch-size '*) words='' ;;
-    'tag '*' -'*) words='--output -o --format -f --columns --keep --confidence --decode --seed --n-best --draws --scheme --word-column --label-column --on-error --pretty --no-pretty --device --threads --batch-size --quiet -q --help' ;;
+    'tag '*' -'*) words='--output -o --format -f --columns --keep --confidence --decode --seed --n-best --draws --scheme --word-column --label-column --on-error --pretty --no-pretty --jobs -j --executor --slurm --device --threads --batch-size --quiet -q --help' ;;
     'eval --suspects '*) words='' ;;
     'eval --report '*) words='' ;;
     'eval --task '*) words='tag ner segment' ;;

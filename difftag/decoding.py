@@ -1,10 +1,13 @@
 """Decoding one batch: readings of its sentences, and how probable each tag and span is."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from difftag.arrays import Array, arange, like, log_softmax, namespace, pick
-from difftag.crf import Chain
+from difftag.crf import UNKNOWN, Chain
 from difftag.crf.paths import n_best, viterbi
 from difftag.crf.sums import Messages, forward_backward
 from difftag.data.spans import OUTSIDE
@@ -43,55 +46,57 @@ class Decoding:
 
 
 class Decoded(NamedTuple):
-    readings: list[Array]  # (B, N, C) each
-    chains: list[Chain]  # resolved, for each column; under diffusion, from the first call
+    """Of the columns that were asked for."""
+
+    readings: list[Array]  # (B, N, columns) each
+    chains: dict[int, Chain]  # resolved; under diffusion, from the first call
     exists: Array | None = None  # (B, readings): a short sentence may have fewer than n best
 
 
-def decode(model: Model, encoded: Encoded, given: Array, noise: SentenceNoise, how: Decoding) -> Decoded:
-    """Decode a batch around its `given` tags (B, N, C)."""
-    xp, diffusion = namespace(given), model.diffusion
-    conditioned = bool(xp.any(given >= 0))
+def decode(
+    model: Model, encoded: Encoded, asked: list[int], given: Array | None, noise: SentenceNoise, how: Decoding
+) -> Decoded:
+    """Decode the `asked` columns of a batch, around any `given` tags (B, N, C). A denoiser needs all columns."""
+    xp, diffusion, everything = namespace(encoded.mask), model.diffusion, range(len(model.columns))
 
-    def constrain(chains: list[Chain], rows: Array | None = None) -> list[Chain]:
-        tags = given if rows is None else given[rows]
-        chains = [chain.given(tags[..., c]) for c, chain in enumerate(chains)] if conditioned else chains
-        return [
-            chain.under(column.grammar) if column.grammar else chain
-            for chain, column in zip(chains, model.columns, strict=True)
-        ]
+    def constrain(c: int, chain: Chain, rows: Array | None = None) -> Chain:
+        chain = chain if given is None else chain.given(given[..., c] if rows is None else given[rows, :, c])
+        return chain.under(grammar) if (grammar := model.columns[c].grammar) else chain
 
     def denoise(noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
-        return constrain(encoded(noisy, t, rows), rows)
+        return [constrain(c, chain, rows) for c, chain in enumerate(encoded(noisy, t, rows))]
 
     def uniform(step: int, draw: int = 0) -> Array:
-        return like(noise.uniform(draw, step), given)
+        return like(noise.uniform(draw, step), encoded.mask)
 
-    if diffusion and how.decode == "sample":
-        draws = [diffusion.sample(denoise, given, lambda t, d=d: uniform(t, d)) for d in range(how.draws)]  # type: ignore[misc]
-        return Decoded([tags for tags, _ in draws], draws[0][1])
     if diffusion:
-        best, chains = diffusion.greedy(denoise, given, uniform, model.threshold if how.n_best == 1 else 0.0)
+        known = like(np.full((*encoded.mask.shape, len(everything)), UNKNOWN), encoded.mask) if given is None else given
+        if how.decode == "sample":
+            found = [diffusion.sample(denoise, known, partial(uniform, draw=d)) for d in range(how.draws)]
+        else:
+            found = [diffusion.greedy(denoise, known, uniform, model.threshold if how.n_best == 1 else 0.0)]
+        chains = {c: found[0][1][c] for c in asked}
+        if how.n_best == 1:
+            return Decoded([tags[..., asked] for tags, _ in found], chains)
     else:
-        chains = [model.inference.resolve(chain) for chain in constrain(encoded.once())]
-        best = xp.stack([viterbi(chain) for chain in chains], axis=-1)
+        scored = zip(asked, encoded.once(asked), strict=True)
+        chains = {c: model.inference.resolve(constrain(c, chain)) for c, chain in scored}
 
     if how.n_best > 1:
-        return _joint_best(calibrated(model, chains), how.n_best)._replace(chains=chains)
+        readings, exists = _joint_best(list(calibrated(model, chains).values()), how.n_best)
+        return Decoded(readings, chains, exists)
     if how.decode == "sample":
-        beliefs = [forward_backward(chain) for chain in calibrated(model, chains)]
+        beliefs = {c: forward_backward(chain) for c, chain in calibrated(model, chains).items()}
         numbers = [uniform(0, d) for d in range(how.draws)]
-        return Decoded(
-            [xp.stack([m.sample(u[..., c]) for c, m in enumerate(beliefs)], axis=-1) for u in numbers], chains
-        )
-    return Decoded([best], chains)
+        return Decoded([xp.stack([m.sample(u[..., c]) for c, m in beliefs.items()], axis=-1) for u in numbers], chains)
+    return Decoded([xp.stack([viterbi(chain) for chain in chains.values()], axis=-1)], chains)
 
 
-def calibrated(model: Model, chains: list[Chain]) -> list[Chain]:
-    return [chain.scaled(1 / column.temperature) for chain, column in zip(chains, model.columns, strict=True)]
+def calibrated(model: Model, chains: dict[int, Chain]) -> dict[int, Chain]:
+    return {c: chain.scaled(1 / model.columns[c].temperature) for c, chain in chains.items()}
 
 
-def _joint_best(chains: list[Chain], count: int) -> Decoded:
+def _joint_best(chains: list[Chain], count: int) -> tuple[list[Array], Array]:
     """The best readings of independent columns are among the combinations of each one's best."""
     xp = namespace(chains[0].unary)
     rows = arange(len(chains[0].lengths), chains[0].unary)[:, None]
@@ -106,7 +111,7 @@ def _joint_best(chains: list[Chain], count: int) -> Decoded:
         sums = (total[..., None] + scores[:, None]).reshape(len(rows), -1)
         top = xp.argsort(-sums, axis=1, stable=True)[:, :count]
         total, columns = sums[rows, top], [*(old[rows, top // count] for old in columns), paths[rows, top % count]]
-    return Decoded(list(xp.unstack(xp.stack(columns, axis=-1), axis=1)), chains, total > -xp.inf)
+    return list(xp.unstack(xp.stack(columns, axis=-1), axis=1)), total > -xp.inf
 
 
 class Belief:

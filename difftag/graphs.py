@@ -13,9 +13,10 @@ STAGES = {
     "embed": ("features", "characters", "pieces"),
     "read": ("sequences",),
     "encode": ("vectors", "bigrams", "mask"),
-    "score": ("state", "noisy", "t", "mask"),
+    "denoise": ("state", "noisy", "t", "mask"),
+    "score": ("state",),
 }
-"""Each graph's inputs."""
+"""Each graph's inputs. There is a `score` graph for each column: `score0`, `score1` and so on."""
 
 INDEX = "difftag/graphs.json"
 """For each stage, its graph's member, and the members that hold its large tensors."""
@@ -42,8 +43,11 @@ class GraphScorer:
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:
         return self._run("encode", vectors, bigrams, mask)[0]
 
-    def score(self, state: Array, noisy: Array, t: Array, mask: Array) -> Sequence[Array]:
-        return self._run("score", state, noisy, t, mask)
+    def denoise(self, state: Array, noisy: Array, t: Array, mask: Array) -> Array:
+        return self._run("denoise", state, noisy, t, mask)[0]
+
+    def score(self, column: int, state: Array) -> Sequence[Array]:
+        return self._sessions[f"score{column}"].run(None, {"state": state})
 
     def _run(self, stage: str, *inputs: Array) -> Sequence[Array]:
         feed = {name: value for name, value in zip(STAGES[stage], inputs, strict=True) if name in self._used[stage]}

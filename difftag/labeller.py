@@ -66,7 +66,9 @@ class Labeller:
         """Tag words, keeping the `given` tags, of which there must be no `complaints`."""
         known = {name: [None if tag == BLANK else tag for tag in tags] for name, tags in (given or {}).items()}
         ids = self.predictor.model.tag_ids(known, len(words)) if known else None
-        prediction = self.predictor.predict(words, lengths, self.options, ids, self.options.confidence)
+        prediction = self.predictor.predict(
+            words, lengths, self.options, ids, self.options.confidence, columns=list(self.columns)
+        )
         with self.predictor.stopwatch("write"):
             return [self._reading(prediction, r, lengths, given) for r in range(self.options.readings)]
 

@@ -1,7 +1,7 @@
 """Words in, tag ids out. Validation, `tag`, `eval`, `bench` and the Python API all go through here."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 
 from difftag.arrays import Floats, Ints, namespace, to_numpy
-from difftag.crf import UNKNOWN
 from difftag.data.batches import Batch, batches
 from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
 from difftag.model import Model
@@ -66,8 +65,12 @@ class Predictor:
         given: Ints | None = None,
         confidence: bool = False,
         probe: Ints | None = None,
+        columns: Sequence[int] = (),
     ) -> Prediction:
-        """Tag sentences around `given` (words, C). `probe` (words, C) asks how probable other tags are."""
+        """Tag sentences around `given` (words, C). `probe` (words, C) asks how probable other tags are.
+
+        If only some `columns` are named, the others are not computed, and their results are zero.
+        """
         shape = (how.readings, len(words), len(self.model.columns))
         out = Prediction(
             np.zeros(shape, np.int64),
@@ -79,12 +82,13 @@ class Predictor:
 
         def collect(batch: Batch, decoded: Decoded) -> None:
             for r, tags in enumerate(decoded.readings):
-                batch.scatter(to_numpy(tags), out.tags[r])
+                for i, c in enumerate(decoded.chains):
+                    batch.scatter(to_numpy(tags[..., i]), out.tags[r, :, c])
             if confidence or probe is not None or how.readings > 1:
                 with self.stopwatch("confidence"):
                     self._measure(batch, decoded, probe, out)
 
-        self.each_batch(words, lengths, collect, how, given)
+        self.each_batch(words, lengths, collect, how, given, columns)
         return out
 
     def each_batch(
@@ -94,32 +98,27 @@ class Predictor:
         use: Callable[[Batch, Decoded], T],
         how: Decoding = Decoding(),  # noqa: B008  # frozen
         given: Ints | None = None,
+        columns: Sequence[int] = (),
     ) -> list[T]:
         """Decode the sentences in batches of like length, and hand each to `use`."""
-        model, scorer, width = self.model, self.scorer, len(self.model.columns)
+        model, scorer, asked = self.model, self.scorer, list(columns or range(len(self.model.columns)))
         with self.stopwatch("embed"):
             types, rows = self.cache.look_up(words)
 
         def run(batch: Batch) -> T:
             own = rows[batch.index]
             with self.stopwatch("encode"):
+                pieces = types.pieces[own] if model.transformer else own
                 encoded = Encoded(
-                    model,
-                    scorer,
-                    batch,
-                    Words(
-                        types.vectors[scorer.array(own)],
-                        types.heads[own],
-                        types.pieces[own] if model.transformer else own,
-                    ),
+                    model, scorer, batch, Words(types.vectors[scorer.array(own)], types.heads[own], pieces)
                 )
             with self.stopwatch("decode"):
-                tags = np.full((*own.shape, width), UNKNOWN) if given is None else given[batch.index]
-                noise = SentenceNoise(types.hashes[own], batch.mask, width, how.seed)
-                decoded = decode(model, encoded, scorer.array(tags), noise, how)
+                tags = None if given is None else scorer.array(given[batch.index])
+                noise = SentenceNoise(types.hashes[own], batch.mask, len(model.columns), how.seed)
+                decoded = decode(model, encoded, asked, tags, noise, how)
             return use(batch, decoded)
 
-        moves = max(len(column.tags) ** (max(column.order, how.n_best > 1) + 1) for column in model.columns)
+        moves = max(len(model.columns[c].tags) ** (max(model.columns[c].order, how.n_best > 1) + 1) for c in asked)
         size = min(self.batch_size, _MOST_SCORES // (moves * how.n_best))
         groups = batches(lengths, size, costs=(types.pieces[rows] > 0).sum(1) if model.transformer else None)
         if self.workers == 1 or len(groups) < 2:
@@ -127,10 +126,10 @@ class Predictor:
         return list(self._pool.map(run, groups))
 
     def _measure(self, batch: Batch, decoded: Decoded, probe: Ints | None, out: Prediction) -> None:
-        for c, chain in enumerate(calibrated(self.model, decoded.chains)):
+        for i, (c, chain) in enumerate(calibrated(self.model, decoded.chains).items()):
             belief, column = Belief(chain), self.model.columns[c]
             for r, reading in enumerate(decoded.readings):
-                tags = reading[..., c]
+                tags = reading[..., i]
                 batch.scatter(to_numpy(belief.of_tags(tags)), out.tag_scores[r, :, c])
                 if column.scheme:
                     batch.scatter(to_numpy(belief.span_terms(tags, column)), out.span_terms[r])

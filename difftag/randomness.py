@@ -1,5 +1,7 @@
 """Random numbers that depend on the seed and a sentence's words, never on its place in a stream."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,22 @@ def _mix(x: NDArray[Any]) -> NDArray[np.uint64]:
     return x ^ (x >> 31)
 
 
+@dataclass(frozen=True)
 class SentenceNoise:
-    def __init__(self, hashes: NDArray[np.uint64], mask: Bools, columns: int, seed: int) -> None:
-        """`hashes` (B, N) identify the words."""
-        places = np.arange(1, mask.shape[1] * columns + 1, dtype=np.uint64).reshape(-1, columns) * _GOLDEN
-        sentences = (_mix(hashes + places[:, 0]) * mask).sum(1, dtype=np.uint64)
-        self._keys = _mix(sentences + np.uint64(seed))[:, None, None] + places
+    hashes: NDArray[np.uint64]  # (B, N), which identify the words
+    mask: Bools
+    columns: int
+    seed: int
 
     def uniform(self, draw: int, step: int) -> Floats:  # (B, N, columns)
         """Numbers strictly between 0 and 1, different for every `draw` and `step`."""
         bits = _mix(self._keys ^ _mix(np.array([(draw << 32) + step + 1], np.uint64))) >> 41
         return (bits.astype(np.float32) + 0.5) * np.float32(2**-23)
+
+    @cached_property
+    def _keys(self) -> NDArray[np.uint64]:
+        places = (
+            np.arange(1, self.mask.shape[1] * self.columns + 1, dtype=np.uint64).reshape(-1, self.columns) * _GOLDEN
+        )
+        sentences = (_mix(self.hashes + places[:, 0]) * self.mask).sum(1, dtype=np.uint64)
+        return _mix(sentences + np.uint64(self.seed))[:, None, None] + places

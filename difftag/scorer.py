@@ -1,6 +1,6 @@
 """From a network's stages to chains, in the same way for training and for tagging."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from difftag.arrays import Array, Bools, Ints, namespace
@@ -8,7 +8,7 @@ from difftag.crf import Chain
 from difftag.crf.directed import hidden_markov, locally_normalised
 from difftag.data.batches import WINDOW, Batch
 from difftag.data.pieces import Subwords
-from difftag.model import Column, Model
+from difftag.model import Model
 
 _MARGIN = 64  # words of context on each side of a window
 
@@ -28,8 +28,11 @@ class Scorer(Protocol):
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:  # (B, N, state)
         """Run once per sentence."""
 
-    def score(self, state: Array, noisy: Array, t: Array, mask: Array) -> Sequence[Array]:
-        """Run once per denoising step: each column's unary scores, then those of its transitions."""
+    def denoise(self, state: Array, noisy: Array, t: Array, mask: Array) -> Array:  # (B, N, width)
+        """Run once per denoising step, under diffusion."""
+
+    def score(self, column: int, state: Array) -> Sequence[Array]:
+        """One column's unary scores, then those of its transitions."""
 
 
 class Words(NamedTuple):
@@ -47,31 +50,27 @@ class Encoded:
         self.model, self.scorer = model, scorer
         self.mask, self.lengths = scorer.array(batch.mask), scorer.array(batch.lengths)
         bigrams = model.lexicon.bigram_rows(words.heads * batch.mask) if model.lexicon.bigrams else words.heads
-        [self.state] = _in_windows(self._encode, words.vectors, bigrams, words.pieces, batch.mask)
+        self.state = _in_windows(self._encode, words.vectors, bigrams, words.pieces, batch.mask)
 
     def __call__(self, noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
         state, mask, lengths = (x if rows is None else x[rows] for x in (self.state, self.mask, self.lengths))
+        state = _in_windows(lambda state, noisy, mask: self.scorer.denoise(state, noisy, t, mask), state, noisy, mask)
+        return [self._chain(c, state, lengths) for c in range(len(self.model.columns))]
 
-        def score(state: Array, noisy: Array, mask: Array) -> Sequence[Array]:
-            return self.scorer.score(state, noisy, t, mask)
+    def once(self, columns: Iterable[int]) -> list[Chain]:
+        """Some columns' chains, from a one-shot model."""
+        return [self._chain(c, self.state, self.lengths) for c in columns]
 
-        scores = iter(_in_windows(score, state, noisy, mask))
-        return [self._chain(column, scores, lengths) for column in self.model.columns]
-
-    def once(self) -> list[Chain]:
-        """The chains of a one-shot model, which has no noisy tags to see."""
-        xp, shape = namespace(self.lengths), (*self.mask.shape, len(self.model.columns))
-        return self(xp.zeros(shape, dtype=xp.int64, device=self.mask.device), xp.zeros_like(self.lengths))
-
-    def _encode(self, vectors: Array, bigrams: Ints, pieces: Ints, mask: Bools) -> list[Array]:
+    def _encode(self, vectors: Array, bigrams: Ints, pieces: Ints, mask: Bools) -> Array:
         scorer, subwords = self.scorer, self.model.lexicon.pieces
         if self.model.transformer and isinstance(subwords, Subwords):
             sequences, places = map(scorer.array, subwords.sequences(pieces, mask))
             vectors = vectors + scorer.read(sequences).reshape(-1, vectors.shape[-1])[places]
-        return [scorer.encode(vectors, scorer.array(bigrams), scorer.array(mask))]
+        return scorer.encode(vectors, scorer.array(bigrams), scorer.array(mask))
 
-    def _chain(self, column: Column, scores: Iterator[Array], lengths: Array) -> Chain:
-        """Take one column's scores. Shared ones come as matrices, whatever their order."""
+    def _chain(self, c: int, state: Array, lengths: Array) -> Chain:
+        """Shared scores come as matrices, whatever their order."""
+        column, scores = self.model.columns[c], iter(self.scorer.score(c, state))
         kind, tags, unary = self.model.recipe.head.kind, len(column.tags), next(scores)
         if kind == "hmm":
             return hidden_markov(unary, lengths, next(scores).reshape((tags + 1,) * (column.order + 1)))
@@ -81,7 +80,7 @@ class Encoded:
         return locally_normalised(chain) if kind == "memm" else chain
 
 
-def _in_windows(function: Callable[..., Sequence[Array]], *inputs: Array) -> Sequence[Array]:
+def _in_windows(function: Callable[..., Array], *inputs: Array) -> Array:
     """Apply `function` to arrays (B, N, ...). A long sentence, alone in its batch, goes in overlapping windows."""
     length = inputs[0].shape[1]
     if length <= WINDOW:
@@ -89,7 +88,6 @@ def _in_windows(function: Callable[..., Sequence[Array]], *inputs: Array) -> Seq
     stride, pieces = WINDOW - 2 * _MARGIN, []
     for start in range(0, length, stride):
         left = max(0, start - _MARGIN)
-        outputs = function(*(x[:, left : start + stride + _MARGIN] for x in inputs))
-        pieces.append([x if x.ndim == 2 else x[:, start - left : start - left + stride] for x in outputs])
-    xp = namespace(inputs[0])
-    return [parts[0] if parts[0].ndim == 2 else xp.concat(parts, axis=1) for parts in zip(*pieces, strict=True)]
+        output = function(*(x[:, left : start + stride + _MARGIN] for x in inputs))
+        pieces.append(output[:, start - left : start - left + stride])
+    return namespace(inputs[0]).concat(pieces, axis=1)

@@ -5,17 +5,29 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 import synthetic
 import torch
 
 from difftag import cli, recipe
+from difftag.graphs import GraphScorer
+from difftag.nn.export import Graphs
+from difftag.predictor import Predictor
 from difftag.training import run
+from difftag.training.dataset import Dataset
 from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
+from difftag.training.loop import Trainer
+from difftag.training.objective import Objective
+from difftag.training.setup import set_up
+from difftag.training.team import Team
+from difftag.training.tuning import dev_score
 
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # read when the kernels are imported
+
+torch.set_num_threads(1)  # these tensors are too small to share out
 
 CASES = Path(__file__).parent / "cases"
 COMMAND = [sys.executable, "-m", "difftag"]
@@ -81,7 +93,45 @@ def data(tmp_path_factory):
 
 def small_recipe(name, data, suffix, *settings):
     files = [f"corpus.{split}={data}/{split}.{suffix}" for split in ("train", "dev")]
-    return recipe.load(recipe.find(name), [*files, *SMALL, *settings])
+    linear = {f"model={model}" for model in ("hmm", "feature_hmm", "memm", "feature_crf")}
+    return recipe.load(recipe.find(name), [*files, *SMALL * linear.isdisjoint(settings), *settings])
+
+
+def build(data, name, suffix, *settings):
+    """An untrained model, its network, and its data."""
+    torch.manual_seed(0)
+    dataset = Dataset.read(small_recipe(name, data, suffix, *settings), Listener())
+    network, objective = set_up(dataset, "cpu", Listener())
+    return objective.model, network, dataset
+
+
+def trainer_of(model, network, train, dev):
+    objective = Objective(model, train.words, train.lengths, model.tag_ids(train.tags, len(train.words)))
+    return Trainer(network, objective, lambda: dev_score(model, network, dev), Team())
+
+
+def fit(model, network, train, dev):
+    """Train with no files and no export. Returns the last score on dev."""
+    trainer = trainer_of(model, network, train, dev)
+    list(trainer.run(Listener()))
+    return trainer.position.log[-1]["dev"]
+
+
+def shaken(network):
+    """Untrained, but with no weight at zero to hide a mistake."""
+    for parameter in network.frozen().parameters():
+        parameter += 0.1 * torch.randn_like(parameter)
+    return network
+
+
+def agree_at_any_length(model, network, words):
+    """Torch and the exported graphs give the same probabilities, at unseen lengths and with any padding."""
+    graphs, lengths = GraphScorer(Graphs(model, network).reader()), np.array([1, 600, 2, 33, 9, 1])
+    words = [*words[: lengths.sum() - 3], "<s>", "Überraschungseierproduktionsstätte", "\u200b"]
+    expected = Predictor(model, network, batch_size=1).predict(words, lengths, confidence=True)
+    for scorer, batch_size in [(graphs, 1), (graphs, 4096), (network, 4096)]:
+        found = Predictor(model, scorer, batch_size).predict(words, lengths, confidence=True)
+        np.testing.assert_allclose(found.tag_scores, expected.tag_scores, atol=1e-3)
 
 
 def _trained(factory, data, name, suffix, *settings):

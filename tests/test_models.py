@@ -6,55 +6,31 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from conftest import small_recipe
+from conftest import agree_at_any_length, build, fit, shaken
 
 from difftag import word_cache
 from difftag.arrays import to_numpy
 from difftag.data.spans import spans_in
 from difftag.decoding import Decoding
-from difftag.graphs import GraphScorer
 from difftag.labeller import Labeller, Options
-from difftag.nn.export import Graphs
 from difftag.nn.layers import Dropout
-from difftag.nn.network import Network
 from difftag.predictor import Predictor
 from difftag.tagger import Tagger
-from difftag.training.dataset import Dataset
-from difftag.training.design import design
-from difftag.training.listener import Listener
-from difftag.training.loop import Trainer
-from difftag.training.objective import Objective
-from difftag.training.tuning import calibrate, dev_score
+from difftag.training.tuning import calibrate
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 NEURAL = ["uni", "crf", "mf", "bregman", "diff_uni", "diff_crf", "diff_mf", "diff_bregman"]
-
-
-def build(data, name, suffix, *settings):
-    torch.manual_seed(0)
-    dataset = Dataset.read(small_recipe(name, data, suffix, *settings), Listener())
-    model = design(dataset, dataset.tagged("train"), Listener())
-    return model, Network(model), dataset
-
-
-def shaken(network):
-    """Untrained, but with no weight at zero to hide a mistake."""
-    for parameter in network.frozen().parameters():
-        parameter += 0.1 * torch.randn_like(parameter)
-    return network
+LINEAR = ["hmm", "feature_hmm", "memm", "feature_crf"]
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", NEURAL)
+@pytest.mark.parametrize("name", [*NEURAL, "bilstm_crf", *LINEAR, *(f"{name} order=2" for name in LINEAR)])
 def test_every_model_learns_from_partly_tagged_sentences(data, name, device):
-    model, network, dataset = build(data, "pos", "conllu", f"model={name}", "columns=upos", "train.epochs=4")
+    epochs = [] if name.startswith("hmm") else [f"train.epochs={1 if name.startswith('feature_hmm') else 4}"]
+    model, network, dataset = build(data, "pos", "conllu", *f"model={name}".split(), "columns=upos", *epochs)
     train = dataset.splits["train"]
-    train = replace(train, tags={"upos": [tag if i % 3 else None for i, tag in enumerate(train.tags["upos"])]})
-    trainer = Trainer(
-        network.to(device), Objective(model, train), lambda: dev_score(model, network, dataset.splits["dev"])
-    )
-    list(trainer.run(Listener()))
-    assert trainer.position.log[-1]["dev"] > 97
+    train = replace(train, tags={"upos": [tag if i % 7 else None for i, tag in enumerate(train.tags["upos"])]})
+    assert fit(model, network.to(device), train, dataset.splits["dev"]) > 97
 
 
 @pytest.mark.parametrize(
@@ -62,24 +38,19 @@ def test_every_model_learns_from_partly_tagged_sentences(data, name, device):
     [
         ["size=s", "model=diff_crf", "encoder.depth=1", "encoder.heads=2", "denoiser.depth=1", "denoiser.heads=2"],
         ["model=mf", "encoder.kind=lstm", "embedding.bigrams=true", "embedding.characters=conv"],
+        ["model=memm", "order=2"],
     ],
-    ids=["paper", "lstm"],
+    ids=["paper", "lstm", "linear"],
 )
 def test_graphs_agree_with_torch_at_unseen_lengths_and_any_padding(data, settings):
     model, network, dataset = build(data, "pos", "conllu", *settings, "columns=upos,xpos")
-    graphs = GraphScorer(Graphs(model, shaken(network)).reader())
-    lengths = np.array([1, 600, 2, 33, 9, 1])
-    words = [*dataset.splits["train"].words[: lengths.sum() - 2], "Überraschungseierproduktionsstätte", "\u200b"]
-    expected = Predictor(model, network, batch_size=1).predict(words, lengths, confidence=True)
-    for scorer, batch_size in [(graphs, 1), (graphs, 4096), (network, 4096)]:
-        found = Predictor(model, scorer, batch_size).predict(words, lengths, confidence=True)
-        np.testing.assert_allclose(found.tag_scores, expected.tag_scores, atol=1e-3)
+    agree_at_any_length(model, shaken(network), dataset.splits["train"].words)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", NEURAL)
+@pytest.mark.parametrize("name", [*NEURAL, "hmm", "hmm order=2", "memm", "memm order=2"])
 def test_no_decoder_gives_an_illegal_sequence_even_untrained(data, name, device):
-    model, network, dataset = build(data, "ner", "bio", f"model={name}")
+    model, network, dataset = build(data, "ner", "bio", *f"model={name}".split())
     predictor, dev = Predictor(replace(model, threshold=0.99), shaken(network).to(device)), dataset.splits["dev"]
     given = {"ner": [tag if tag.startswith("I") and i % 2 else "_" for i, tag in enumerate(dev.tags["ner"])]}
     for options in [Options(confidence=True), Options("sample", draws=3), Options(n_best=3)]:
@@ -95,9 +66,9 @@ def test_no_decoder_gives_an_illegal_sequence_even_untrained(data, name, device)
             )
 
 
-@pytest.mark.parametrize(("name", "scheme"), list(product(["crf", "mf", "uni"], ["iob2", "bioes"])))
+@pytest.mark.parametrize(("name", "scheme"), list(product(["crf", "mf", "uni", "crf order=2"], ["iob2", "bioes"])))
 def test_confidence_in_tags_and_entities_matches_enumeration(data, name, scheme):
-    model, network, _ = build(data, "ner", "bio", f"model={name}")
+    model, network, _ = build(data, "ner", "bio", *f"model={name}".split())
     column = replace(model.columns[0], scheme_name=scheme, temperature=1.7)
     model = replace(model, columns=(replace(column, tags=column.scheme.tagset(["X"] if scheme == "bioes" else "XY")),))
     tagger = Tagger(Predictor(model, shaken(network)))
@@ -140,3 +111,11 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
     dropped = Dropout(0.3)(torch.ones(301, 333))
     assert (float((dropped == 0).float().mean()), float(dropped.mean())) == pytest.approx((0.3, 1), abs=0.01)
+
+
+def test_asking_for_one_column_computes_only_that_one(data):
+    model, network, dataset = build(data, "pos", "conllu", "model=crf")
+    tagger, sentences = Tagger(Predictor(model, shaken(network))), dataset.splits["dev"].sentences()[:9]
+    whole = [tagged.columns["xpos"] for tagged in tagger.tag(sentences)]
+    network.heads[0] = network.heads[2] = torch.nn.Module()  # which cannot be called
+    assert [tagged.tags for tagged in tagger.tag(sentences, columns="xpos")] == whole

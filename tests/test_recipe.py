@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from difftag import recipe
+from difftag import grid, recipe
 from difftag.data.lexicon import Lexicon
 from difftag.errors import DifftagError
 from difftag.model import Column, Model
@@ -12,7 +12,13 @@ from difftag.nn.network import Network
 
 
 def test_every_packaged_recipe_loads():
-    loaded = [recipe.load(recipe.find(name)) for name in recipe.names()]
+    paths = list(map(recipe.find, recipe.names()))
+    loaded = [
+        point.recipe
+        for path in paths
+        for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
+    ]
+    loaded += map(recipe.load, paths)
     assert {each.data for each in loaded} - {None} == set(recipe.names("data"))
     assert {each.model for each in loaded} == set(recipe.names("model"))
 
@@ -61,6 +67,12 @@ def test_all_mistakes_are_named_at_once(write):
     ("text", "message"),
     [
         ("model: diff_mf\nsize: xs\n", "no denoiser"),
+        ("model: hmm\nsize: s\n", "size must be compact"),
+        ("model: mf\norder: 2\n", "needs inference.kind exact"),
+        ("model: memm\nembedding: {features: [sufix2@-1]}\n", "did you mean suffix2"),
+        ("embedding: {features: [lower@-1]}\n", "needs a linear model"),
+        ("model: feature_crf\nvectors: glove.txt\n", "takes no vectors"),
+        ("distill: {teacher: model.pt}\n", "go together"),
         ("train:\n\tepochs: 1\n", "spaces, not tabs"),
         ("- a\n", "key: value"),
         ("a: &a\n  b: *a\n", "modest size"),

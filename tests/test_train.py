@@ -14,9 +14,10 @@ from difftag import recipe
 from difftag.errors import DifftagError
 from difftag.training import run
 from difftag.training.dataset import Dataset
-from difftag.training.design import design, settle
+from difftag.training.design import settle
 from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
+from difftag.training.setup import set_up
 
 
 class Notes(Listener):
@@ -41,7 +42,7 @@ def test_a_run_leaves_its_model_recipe_metrics_and_log(difftag, pos, data):
 
 
 def test_a_finished_run_is_never_overwritten_unasked(difftag, pos, data):
-    before, arguments = pos.read_bytes(), ["train", "pos", "--train", data / "train.conllu", "-o", pos.parent]
+    before, arguments = pos.read_bytes(), ["train", pos.with_name("recipe.yaml"), "-o", pos.parent]
     refused, resumed = difftag(*arguments), difftag(*arguments, "--resume")
     assert (refused.code, "--overwrite" in refused.err, resumed.code, "already finished" in resumed.err) == (
         1,
@@ -127,14 +128,14 @@ def test_columns_get_their_tags_and_an_order_that_they_can_afford(data):
     dataset = Dataset.read(
         small_recipe("pos", data, "conllu", "columns=[xpos, feats, Head]", "head.max_tags=6"), listener
     )
-    xpos, feats, head = design(dataset, dataset.splits["train"], listener).columns
+    xpos, feats, head = set_up(dataset, "cpu", listener)[1].model.columns
     assert (xpos.order, head.order, head.tags, "_" in feats.tags) == (0, 1, ("Yes", "_"), True)
     assert any("xpos has 7 tags" in note for note in listener.notes)
 
 
 def test_a_blank_tag_is_unknown_and_not_a_class():
     dataset = Dataset.read(recipe.load(None, [f"corpus.train={CASES}/partial.conllu"]), Listener())
-    assert design(dataset, dataset.splits["train"], Listener()).columns[0].tags == (
+    assert set_up(dataset, "cpu", Listener())[1].model.columns[0].tags == (
         "ADJ",
         "AUX",
         "DET",

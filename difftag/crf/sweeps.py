@@ -8,7 +8,7 @@ from difftag.crf.messages import Transfer
 
 
 def in_logarithms(chain: Chain, transfer: Any) -> tuple[Array, Array]:
-    """For any chain, with a Transfer or a Shift. Every step drops its peak, so that float32 is as precise at word 5,000 as at word 5."""
+    """For any chain, by a Transfer or a Shift. Each step drops its peak, so float32 stays precise at any length."""
     xp, steps = namespace(chain.unary), chain.unary.shape[1] - 1
     states, live = xp.unstack(chain.states, axis=1), xp.unstack(chain.mask[..., None], axis=1)
     left = [xp.zeros_like(states[0])]

@@ -13,12 +13,11 @@ from difftag.nn.network import Network
 @contextmanager
 def wrapped_blocks(network: Network, checkpointing: bool, compiled: bool) -> Iterator[None]:
     """Blocks of one class share their compiled code, whatever the batch's shape."""
-    blocks = [block for part in (network.encoder, network.denoiser) for block in getattr(part, "blocks", ())]
+    stacks = [module for name, module in network.named_modules() if name.endswith((".blocks", ".layer", ".layers"))]
+    blocks = [block for stack in stacks for block in stack.children()]
     for block in blocks:
         forward = torch.compile(block.forward, dynamic=True) if compiled else block.forward
         block.forward = partial(checkpoint, forward, use_reentrant=False) if checkpointing else forward
-    if checkpointing and network.pretrained:
-        network.pretrained.transformer.gradient_checkpointing_enable({"use_reentrant": False})
     try:
         yield
     finally:

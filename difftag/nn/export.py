@@ -27,20 +27,26 @@ class Graphs:
     """A network's exported graphs, as the members that a model file will hold."""
 
     def __init__(self, model: Model, network: Network) -> None:
-        rows = tuple(map(torch.from_numpy, model.lexicon.encode(["a", "b", "c", "d", "e"])))
-        words = torch.arange(21).reshape(3, 7) % 5  # sizes that the exporter cannot mistake for one another
-        mask, bigrams = words >= 0, torch.zeros_like(words)
-        vectors = network.embed(*rows)[words]
-        noisy = torch.zeros(3, 7, len(model.columns), dtype=torch.int64)
-        examples = {
-            "embed": rows,
-            "encode": (vectors, bigrams, mask),
-            "score": (network.encode(vectors, bigrams, mask), noisy, torch.zeros(3, dtype=torch.int64), mask),
-        }
-        if model.transformer:
-            examples["read"] = (words,)
         self.tensors: dict[str, bytes] = {}
-        self.graphs = {stage: self._export(network, stage, inputs) for stage, inputs in examples.items()}
+        self.graphs: dict[str, onnx.ModelProto] = {}
+        words = torch.arange(21).reshape(3, 7) % 5  # sizes that the exporter cannot mistake for one another
+        mask, zeros = words >= 0, torch.zeros_like(words)
+
+        def export(stage: str, *inputs: Tensor, column: int | None = None) -> Any:
+            function = getattr(network, stage) if column is None else partial(network.score, column)
+            name = f"{stage}{'' if column is None else column}"
+            self.graphs[name] = self._serialize(_export(_Stage(network, function), stage, inputs), name)
+            return function(*inputs)
+
+        vectors = export("embed", *map(torch.from_numpy, model.lexicon.encode(list("abcde"))))[words]
+        if model.transformer:
+            export("read", words)
+        state = export("encode", vectors, zeros, mask)
+        if model.diffusion:
+            noisy = torch.zeros(3, 7, len(model.columns), dtype=torch.int64)
+            state = export("denoise", state, noisy, torch.zeros(3, dtype=torch.int64), mask)
+        for column in range(len(model.columns)):
+            export("score", state, column=column)
 
     def members(self, store: Callable[[str, bytes], str]) -> dict[str, bytes]:
         """The graphs and their index. `store` keeps a tensor, and says under what name."""
@@ -58,22 +64,6 @@ class Graphs:
     def reader(self) -> Callable[[str], bytes]:
         """What `GraphScorer` needs to run the graphs before they are saved."""
         return (self.members(lambda name, _: name) | self.tensors).__getitem__
-
-    def _export(self, network: Network, stage: str, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
-        free = torch.export.Dim.DYNAMIC
-        shapes = [{0: free} if stage == "embed" or x.ndim == 1 else {0: free, 1: free} for x in inputs]
-        with _quiet():
-            program = torch.onnx.export(
-                _Stage(network, stage).eval(),
-                inputs,
-                input_names=STAGES[stage],
-                dynamic_shapes=(tuple(shapes),),
-                opset_version=20,
-                dynamo=True,
-                verbose=False,
-            )
-        assert program is not None
-        return self._serialize(program.model, stage)
 
     def _serialize(self, exported: Any, stage: str) -> onnx.ModelProto:
         import onnx_ir as ir
@@ -94,12 +84,29 @@ class Graphs:
 
 
 class _Stage(nn.Module):
-    def __init__(self, network: Network, stage: str) -> None:
+    def __init__(self, network: Network, function: Callable[..., Any]) -> None:
         super().__init__()
-        self.network, self.stage = network, stage
+        self.network, self.function = network, function
 
     def forward(self, *inputs: Tensor) -> Any:
-        return getattr(self.network, self.stage)(*inputs)
+        return self.function(*inputs)
+
+
+def _export(module: _Stage, stage: str, inputs: tuple[Tensor, ...]) -> Any:
+    free = torch.export.Dim.DYNAMIC
+    shapes = [{0: free} if stage == "embed" or x.ndim == 1 else {0: free, 1: free} for x in inputs]
+    with _quiet():
+        program = torch.onnx.export(
+            module.eval(),
+            inputs,
+            input_names=STAGES[stage],
+            dynamic_shapes=(tuple(shapes),),
+            opset_version=20,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    return program.model
 
 
 @contextmanager

@@ -68,10 +68,13 @@ class Network(nn.Module):
             x = self.encoder(vectors, bigrams, mask)
             return x if self.denoiser is None else self.denoiser.condition(x)
 
-    def score(self, state: Tensor, noisy: Tensor, t: Tensor, mask: Tensor) -> Sequence[Tensor]:
+    def denoise(self, state: Tensor, noisy: Tensor, t: Tensor, mask: Tensor) -> Tensor:
+        assert self.denoiser is not None
         with self._precision():
-            x = state if self.denoiser is None else self.denoiser(state, noisy, t, mask)
-        return [scores for head in self.heads for scores in head(x.float())]
+            return self.denoiser(state, noisy, t, mask)
+
+    def score(self, column: int, state: Tensor) -> Sequence[Tensor]:
+        return self.heads[column](state.float())
 
     def tables(self) -> list[Tensor]:
         return [module.weight for module in self.modules() if isinstance(module, Table)]

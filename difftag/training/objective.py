@@ -49,7 +49,7 @@ class Objective:
             noisy = diffusion.corrupt(gold, t, network.array(rng.random(gold.shape, np.float32)))
             chains = encoded(noisy, t)
         else:
-            chains = encoded.once()
+            chains = encoded.once(range(len(self.model.columns)))
 
         losses: Array
         if self.lesson is not None:

@@ -92,7 +92,7 @@ class Teacher:
         lesson = Lesson(np.zeros(shape, np.int16), np.zeros(shape, np.float16))
 
         def keep(batch: Batch, decoded: Decoded) -> None:
-            for c, scores in enumerate(calibrated(self.model, decoded.chains)):
+            for c, scores in calibrated(self.model, decoded.chains).items():
                 top = torch.topk(Belief(scores).marginals.exp(), size := min(_KEPT, scores.unary.shape[2]))
                 batch.scatter(to_numpy(top.indices), lesson.tags[:, c, :size])
                 batch.scatter(to_numpy(top.values), lesson.probabilities[:, c, :size])

@@ -14,7 +14,7 @@ _TILE = 8192  # the pair scores that a mean-field program holds at once
 
 def sweeps(unary: Tensor, pair: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
     """The log-messages into each word, from its left and from its right."""
-    return _Sweeps.apply(unary.contiguous(), pair.contiguous(), lengths.contiguous()).unbind(1)
+    return _Sweeps.apply(unary, pair, lengths).unbind(1)  # type: ignore[no-untyped-call]
 
 
 def partition(unary: Tensor, pair: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -33,7 +33,7 @@ def viterbi(unary: Tensor, pair: Tensor, lengths: Tensor) -> Tensor:
 
 def mean_field(unary: Tensor, pair: Tensor, lengths: Tensor, iterations: int) -> Tensor:
     """The logits after the last update. Those of padding are zero."""
-    return _MeanField.apply(unary, pair.contiguous(), lengths, iterations)
+    return _MeanField.apply(unary, pair, lengths, iterations)  # type: ignore[no-untyped-call]
 
 
 class _Sweeps(torch.autograd.Function):

@@ -13,6 +13,7 @@ from difftag.nn.linear import TemplateWeights
 from difftag.training.methods.method import Method, Position
 
 _RARE = 10  # occurrences; such words stand in for unknown ones
+_EM_STEPS = 50
 _CLASS_PRIOR = 8.0  # the weight of a wider class of words, in occurrences
 
 
@@ -74,10 +75,11 @@ def transitions(tags: Ints, lengths: Ints, size: int, order: int) -> Floats:
     counts = _tally(tuple(grams[(grams != UNKNOWN).all(1)].T), (size + 1,) * (order + 1))
 
     levels = [counts.sum(tuple(range(order - n))) for n in range(order + 1)]
-    # Each n-gram votes for the order that predicts it best with one occurrence left out.
+    # EM finds the weights under which each n-gram is likeliest when it is itself left out.
     held_out = [(level - 1) / np.maximum(level.sum(-1, keepdims=True) - 1, 1) for level in levels]
-    votes = np.argmax(np.broadcast_arrays(*held_out), axis=0)
-    weights = _normalised(np.bincount(votes.ravel(), counts.ravel(), order + 1) + 1.0)
+    chances, weights = np.stack(np.broadcast_arrays(*held_out), -1)[counts > 0] + 1e-12, np.ones(order + 1)
+    for _ in range(_EM_STEPS):
+        weights = _normalised(counts[counts > 0] @ _normalised(chances * weights) + 1)
     estimate, mixture = _normalised(levels[0] + 0.1), np.zeros_like(counts)
     for weight, level in zip(weights, levels, strict=True):
         estimate = _normalised(level + 1e-3 * estimate)  # an unseen history falls back on a shorter one
