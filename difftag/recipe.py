@@ -29,6 +29,7 @@ _SOURCES = ("vectors", "encoder.pretrained")  # each a path, or a name on Huggin
 # Sections of a fragment that apply only when another key is set.
 _CONDITIONS = {
     "if_diffusion.": "diffusion.steps",
+    "if_vectors.": "vectors",
     "if_pretrained.": "encoder.pretrained",
     "if_distilled.": "distill.teacher",
 }
@@ -157,6 +158,8 @@ def _located(key: str, leaf: Leaf, folder: Path) -> Leaf:
 
     def locate(name: str) -> str:
         path = os.path.abspath(folder / os.path.expanduser(name))
+        if folder.resolve() == PACKAGED.resolve() and not os.path.exists(path):  # then it is the user's to supply
+            path = os.path.abspath(os.path.expanduser(name))
         return path if name and (key not in _SOURCES or os.path.exists(path) or _PATH.search(name)) else name
 
     if leaf.value is None or key not in (*_CORPUS, *_PATHS, *_SOURCES):

@@ -16,7 +16,7 @@ def compile_all(capability):
     from difftag.crf.kernels import launch, programs
 
     for name in ("sweeps", "sweeps_gradient", "partition", "viterbi", "mean_field", "mean_field_gradient"):
-        for tags, shared in [(17, True), (49, False)]:
+        for tags, shared in [(17, True), (3, False)]:
             program = getattr(programs, name)
             constants = launch.constants(program, tags, shared)
             signature = {

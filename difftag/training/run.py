@@ -71,7 +71,7 @@ def train(
                 [f"the {r} file" for r in roles if saved["hashes"].get(r) != identity["hashes"].get(r)]
             )
 
-        _configure(threads, recipe.seed)
+        configure(threads, recipe.seed)
         with team.leader_first():
             network, objective = set_up(dataset, team.device, listener)
         model, dev = objective.model, dataset.tagged("dev")
@@ -115,7 +115,8 @@ def train(
         return metrics
 
 
-def _configure(threads: int, seed: int) -> None:
+def configure(threads: int, seed: int) -> None:
+    """Set torch up so that a run repeats."""
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # tiny probabilities would slow every product they enter
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -1,4 +1,13 @@
 # Trains on a laptop, and tags fastest. Its settings are the defaults.
+# With pretrained vectors, a word's own features are fewer and more often hidden, so that the vectors get used.
+if_vectors:
+  embedding:
+    features: [lower, form, shape, prefix1, prefix2, suffix1, suffix2, suffix3]
+    vector_width: 128
+    vector_dropout: 0.3
+    word_dropout: 0.3
+    rare_dropout: 10
+  encoder: {hidden: 128}
 # Over a pretrained encoder, little else is needed.
 if_pretrained:
   embedding: {features: [shape], bigrams: false}
@@ -14,5 +23,6 @@ if_distilled:
     feature_dropout: 0.05
     token_dropout: 0.02
     vector_dropout: 0.05
-  encoder: {dropout: 0.03}
+    rare_dropout: 2
+  encoder: {hidden: 64, dropout: 0.03}
   train: {smoothing: 0, learning_rate: 4e-3}

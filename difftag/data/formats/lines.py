@@ -50,7 +50,7 @@ class Slash(Format):
         table = Table(chunk.text, at_spaces=True)
         (starts, ends), rows = table.fields, np.repeat(np.arange(len(table.counts)), table.counts)
         slashes = np.append(-1, np.flatnonzero(table.codes == ord("/")))
-        cuts = slashes[np.searchsorted(slashes, ends - 1) - 1]
+        cuts = slashes[np.searchsorted(slashes, ends) - 1]
         complaints: dict[int, str] = {}
         for i in np.flatnonzero(cuts <= starts)[::-1].tolist():
             found = quote(chunk.text[starts[i] : ends[i]])

@@ -1,0 +1,155 @@
+"""Other UPOS taggers, behind one interface.
+
+    python peers.py crfsuite train MODEL TRAIN.conllu DEV.conllu
+    python peers.py crfsuite tag MODEL < in.conllu > out.conllu
+
+The peers are crfsuite, spacy, udpipe and tnt. They need python-crfsuite, spacy, ufal.udpipe and nltk.
+"""
+
+import pickle
+import re
+import subprocess
+import sys
+from functools import cache
+from itertools import tee
+from pathlib import Path
+
+
+def sentences(file):
+    """Each sentence's lines, split as far as UPOS, and those of them that are words."""
+    lines = []
+    for line in file:
+        lines.append(line.split("\t", 4))
+        if line == "\n":
+            yield lines, [fields for fields in lines if fields[0].isdigit()]
+            lines = []
+
+
+def tagged(path):
+    with open(path, encoding="utf-8") as file:
+        return [([row[1] for row in rows], [row[3] for row in rows]) for _, rows in sentences(file)]
+
+
+def pipe(tag_all):
+    """Tag standard input with a function from word lists to tag lists."""
+    ahead, behind = tee(sentences(sys.stdin))
+    for tags, (lines, rows) in zip(tag_all([row[1] for row in rows] for _, rows in ahead), behind, strict=True):
+        for row, tag in zip(rows, tags, strict=True):
+            row[3] = tag
+        sys.stdout.write("".join(map("\t".join, lines)))
+
+
+class Crfsuite:
+    """The word, its affixes and shape, two neighbours on each side, and bigrams."""
+
+    @staticmethod
+    @cache
+    def own(word):
+        lower = word.lower()
+        shape = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
+        shape = re.sub(r"(.)\1+", r"\1", shape)
+        affixes = [f"{n}<{lower[:n]}" for n in (1, 2, 3)] + [f"{n}>{lower[-n:]}" for n in (1, 2, 3, 4)]
+        return lower, shape, lower[-3:], ["bias", f"F{word}", f"W{lower}", f"S{shape}", *affixes]
+
+    def features(self, words):
+        edge = ("\n", "\n", "\n", [])
+        row = [edge, edge, *map(self.own, words), edge, edge]
+        return [
+            [
+                *c[3], f"a{a[0]}", f"b{b[0]}", f"d{d[0]}", f"e{e[0]}", f"f{b[1]}", f"g{d[1]}", f"h{b[2]}", f"i{d[2]}",
+                f"j{b[0]} {c[0]}", f"k{c[0]} {d[0]}",
+            ]
+            for a, b, c, d, e in zip(row, row[1:], row[2:], row[3:], row[4:], strict=False)
+        ]  # fmt: skip
+
+    def train(self, model, train, dev):
+        import pycrfsuite
+
+        settings = {"c1": 0.05, "c2": 0.05, "max_iterations": 100, "feature.possible_transitions": True}
+        trainer = pycrfsuite.Trainer("lbfgs", settings, verbose=False)
+        for words, tags in tagged(train):
+            trainer.append(self.features(words), tags)
+        trainer.train(model)
+
+    def tag(self, model):
+        import pycrfsuite
+
+        tagger = pycrfsuite.Tagger()
+        tagger.open(model)
+        pipe(lambda all_words: (tagger.tag(self.features(words)) for words in all_words))
+
+
+class Spacy:
+    """The tagger of `spacy init config --optimize efficiency`, trained until its own early stop."""
+
+    def train(self, model, train, dev):
+        from spacy.tokens import Doc, DocBin
+        from spacy.vocab import Vocab
+
+        folder, vocab, spacy = Path(model), Vocab(), [sys.executable, "-m", "spacy"]
+        folder.mkdir(exist_ok=True)
+        for name, path in [("train", train), ("dev", dev)]:
+            DocBin(docs=[Doc(vocab, words, tags=tags) for words, tags in tagged(path)]).to_disk(
+                folder / f"{name}.spacy"
+            )
+        subprocess.run([*spacy, "init", "config", "-F", "-p", "tagger", "-o", "efficiency", folder / "cfg"], check=True)
+        options = [f"--paths.{name}={folder / name}.spacy" for name in ("train", "dev")]
+        options += [f"--corpora.{name}.gold_preproc=true" for name in ("train", "dev")]
+        subprocess.run([*spacy, "train", folder / "cfg", "-o", folder, *options], check=True)
+
+    def tag(self, model):
+        import spacy
+        from spacy.tokens import Doc
+
+        nlp = spacy.load(Path(model, "model-best"))
+        docs = lambda all_words: nlp.pipe((Doc(nlp.vocab, words) for words in all_words), batch_size=256)  # noqa: E731
+        pipe(lambda all_words: ([token.tag_ for token in doc] for doc in docs(all_words)))
+
+
+class Udpipe:
+    """UDPipe 1, for UPOS alone, with the best of ten iterations on dev."""
+
+    def train(self, model, train, dev):
+        from ufal import udpipe
+
+        def read(path):
+            all_sentences = udpipe.Sentences()
+            for words, tags in tagged(path):
+                sentence = udpipe.Sentence()
+                for word, tag in zip(words, tags, strict=True):
+                    sentence.addWord(word).upostag = tag
+                all_sentences.append(sentence)
+            return all_sentences
+
+        unused = [f"{verb}_{field}=0" for verb in ("use", "provide") for field in ("lemma", "xpostag", "feats")]
+        settings = ";".join(["models=1", "iterations=10", *unused])
+        Path(model).write_bytes(
+            udpipe.Trainer.train("morphodita_parsito", read(train), read(dev), "none", settings, "none")
+        )
+
+    def tag(self, model):
+        from ufal import udpipe
+
+        loaded = udpipe.Model.load(model)
+        pipeline = udpipe.Pipeline(loaded, "conllu", udpipe.Pipeline.DEFAULT, udpipe.Pipeline.NONE, "conllu")
+        sys.stdout.write(pipeline.process(sys.stdin.read()))
+
+
+class Tnt:
+    """NLTK's trigram HMM."""
+
+    def train(self, model, train, dev):
+        from nltk.tag.tnt import TnT
+
+        tagger = TnT(C=True)
+        tagger.train([list(zip(words, tags, strict=True)) for words, tags in tagged(train)])
+        Path(model).write_bytes(pickle.dumps(tagger))
+
+    def tag(self, model):
+        tagger = pickle.loads(Path(model).read_bytes())
+        pipe(lambda all_words: ([tag for _, tag in tagger.tag(words)] for words in all_words))
+
+
+if __name__ == "__main__":
+    name, action, *paths = sys.argv[1:]
+    getattr({"crfsuite": Crfsuite, "spacy": Spacy, "udpipe": Udpipe, "tnt": Tnt}[name](), action)(*paths)

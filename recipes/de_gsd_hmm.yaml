@@ -1,0 +1,4 @@
+data: de_gsd
+model: hmm
+size: compact
+seed: 1

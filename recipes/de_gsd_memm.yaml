@@ -1,0 +1,4 @@
+data: de_gsd
+model: memm
+size: compact
+seed: 1

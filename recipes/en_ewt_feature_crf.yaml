@@ -1,0 +1,4 @@
+data: en_ewt
+model: feature_crf
+size: compact
+seed: 1

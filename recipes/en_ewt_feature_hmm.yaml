@@ -1,0 +1,4 @@
+data: en_ewt
+model: feature_hmm
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: en_ewt
+model: memm
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: fr_gsd
+model: feature_crf
+size: compact
+seed: 1

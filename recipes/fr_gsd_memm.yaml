@@ -1,0 +1,4 @@
+data: fr_gsd
+model: memm
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: bilstm_crf
+size: compact
+seed: 1

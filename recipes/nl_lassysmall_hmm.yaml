@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: hmm
+size: compact
+seed: 1

@@ -1,0 +1,4 @@
+data: nl_lassysmall
+model: memm
+size: compact
+seed: 1
