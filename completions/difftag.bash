@@ -29,7 +29,7 @@ _difftag() {
     'train --threads '*) words='' ;;
     'train --batch-size '*) words='' ;;
     'train '*' -'*) words='--output -o --set --train --dev --test --seed --resume --overwrite --dry-run --jobs -j --executor --slurm --format -f --columns --scheme --word-column --label-column --device --threads --batch-size --quiet -q --help' ;;
-    'train train '?*) words='de_gsd_best de_gsd_bilstm_crf de_gsd_bregman de_gsd_crf de_gsd_diff_bregman de_gsd_diff_crf de_gsd_diff_mf de_gsd_diff_uni de_gsd_feature_crf de_gsd_feature_hmm de_gsd_hmm de_gsd_memm de_gsd_mf de_gsd_uni en_ewt_best en_ewt_bilstm_crf en_ewt_bregman en_ewt_crf en_ewt_diff_bregman en_ewt_diff_crf en_ewt_diff_mf en_ewt_diff_uni en_ewt_feature_crf en_ewt_feature_hmm en_ewt_hmm en_ewt_memm en_ewt_mf en_ewt_uni en_ewt_vectors fr_gsd_best fr_gsd_bilstm_crf fr_gsd_bregman fr_gsd_crf fr_gsd_diff_bregman fr_gsd_diff_crf fr_gsd_diff_mf fr_gsd_diff_uni fr_gsd_feature_crf fr_gsd_feature_hmm fr_gsd_hmm fr_gsd_memm fr_gsd_mf fr_gsd_uni ner nl_lassysmall_best nl_lassysmall_bilstm_crf nl_lassysmall_bregman nl_lassysmall_crf nl_lassysmall_diff_bregman nl_lassysmall_diff_crf nl_lassysmall_diff_mf nl_lassysmall_diff_uni nl_lassysmall_feature_crf nl_lassysmall_feature_hmm nl_lassysmall_hmm nl_lassysmall_memm nl_lassysmall_mf nl_lassysmall_uni paper_glove paper_xlmr pos sample segment uner_en_ewt_best uner_en_ewt_crf uner_en_ewt_diff_mf wnut17_best wnut17_crf wnut17_diff_mf zh_gsdsimp_crf zh_gsdsimp_diff_mf' ;;
+    'train train '?*) words='de_gsd_best de_gsd_bilstm_crf de_gsd_bregman de_gsd_crf de_gsd_diff_bregman de_gsd_diff_crf de_gsd_diff_mf de_gsd_diff_uni de_gsd_feature_crf de_gsd_feature_hmm de_gsd_hmm de_gsd_memm de_gsd_mf de_gsd_uni en_ewt_best en_ewt_bilstm_crf en_ewt_bregman en_ewt_crf en_ewt_diff_bregman en_ewt_diff_crf en_ewt_diff_mf en_ewt_diff_mf_glove en_ewt_diff_mf_xlmr en_ewt_diff_uni en_ewt_feature_crf en_ewt_feature_hmm en_ewt_hmm en_ewt_memm en_ewt_mf en_ewt_uni en_ewt_vectors fr_gsd_best fr_gsd_bilstm_crf fr_gsd_bregman fr_gsd_crf fr_gsd_diff_bregman fr_gsd_diff_crf fr_gsd_diff_mf fr_gsd_diff_uni fr_gsd_feature_crf fr_gsd_feature_hmm fr_gsd_hmm fr_gsd_memm fr_gsd_mf fr_gsd_uni ner nl_lassysmall_best nl_lassysmall_bilstm_crf nl_lassysmall_bregman nl_lassysmall_crf nl_lassysmall_diff_bregman nl_lassysmall_diff_crf nl_lassysmall_diff_mf nl_lassysmall_diff_uni nl_lassysmall_feature_crf nl_lassysmall_feature_hmm nl_lassysmall_hmm nl_lassysmall_memm nl_lassysmall_mf nl_lassysmall_uni paper paper_depth paper_glove paper_iterations paper_sizes paper_xlmr pos sample segment uner_en_ewt_best uner_en_ewt_crf uner_en_ewt_diff_mf wnut17_best wnut17_crf wnut17_diff_mf zh_gsdsimp_crf zh_gsdsimp_diff_mf' ;;
     'tag --output '*|'tag -o '*) words='' ;;
     'tag --format '*|'tag -f '*) words='conllu columns vertical text raw slash' ;;
     'tag --columns '*) words='' ;;
@@ -47,9 +47,14 @@ _difftag() {
     'tag --device '*) words='auto cpu cuda' ;;
     'tag --threads '*) words='' ;;
     'tag --batch-size '*) words='' ;;
-    'tag '*' -'*) words='--output -o --format -f --columns --keep --confidence --decode --seed --n-best --draws --scheme --word-column --label-column --on-error --pretty --no-pretty --jobs -j --executor --slurm --device --threads --batch-size --quiet -q --help' ;;
+    'tag '*' -'*) words='--output -o --format -f --columns --keep --confidence --decode --seed --n-best --draws --scheme --word-column --label-column --on-error --pretty --no-pretty --trace --jobs -j --executor --slurm --device --threads --batch-size --quiet -q --help' ;;
     'eval --suspects '*) words='' ;;
     'eval --report '*) words='' ;;
+    'eval --baseline '*) words='' ;;
+    'eval --split '*) words='dev test' ;;
+    'eval --measure '*) words='' ;;
+    'eval --table '*) words='csv markdown latex' ;;
+    'eval --plots '*) words='' ;;
     'eval --task '*) words='tag ner segment' ;;
     'eval --format '*|'eval -f '*) words='conllu columns vertical text raw slash' ;;
     'eval --columns '*) words='' ;;
@@ -61,7 +66,7 @@ _difftag() {
     'eval --device '*) words='auto cpu cuda' ;;
     'eval --threads '*) words='' ;;
     'eval --batch-size '*) words='' ;;
-    'eval '*' -'*) words='--json --suspects --report --task --format -f --columns --scheme --word-column --label-column --decode --seed --device --threads --batch-size --quiet -q --help' ;;
+    'eval '*' -'*) words='--json --suspects --report --baseline --split --measure --table --plots --task --format -f --columns --scheme --word-column --label-column --decode --seed --device --threads --batch-size --quiet -q --help' ;;
     'bench --repeats '*) words='' ;;
     'bench --format '*|'bench -f '*) words='conllu columns vertical text raw slash' ;;
     'bench --device '*) words='auto cpu cuda' ;;

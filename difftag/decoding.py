@@ -1,5 +1,6 @@
 """Decoding one batch: readings of its sentences, and how probable each tag and span is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -51,6 +52,7 @@ class Decoded(NamedTuple):
     readings: list[Array]  # (B, N, columns) each
     chains: dict[int, Chain]  # resolved; under diffusion, from the first call
     exists: Array | None = None  # (B, readings): a short sentence may have fewer than n best
+    calls: Sequence[tuple[Array, Array | None, list[Chain]]] = ()  # of the denoiser: its input, rows and chains
 
 
 def decode(
@@ -58,13 +60,17 @@ def decode(
 ) -> Decoded:
     """Decode the `asked` columns of a batch, around any `given` tags (B, N, C). A denoiser needs all columns."""
     xp, diffusion, everything = namespace(encoded.mask), model.diffusion, range(len(model.columns))
+    calls: list[tuple[Array, Array | None, list[Chain]]] = []
 
     def constrain(c: int, chain: Chain, rows: Array | None = None) -> Chain:
         chain = chain if given is None else chain.given(given[..., c] if rows is None else given[rows, :, c])
         return chain.under(grammar) if (grammar := model.columns[c].grammar) else chain
 
     def denoise(noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
-        return [constrain(c, chain, rows) for c, chain in enumerate(encoded(noisy, t, rows))]
+        chains = [constrain(c, chain, rows) for c, chain in enumerate(encoded(noisy, t, rows))]
+        if how.draws == 1:
+            calls.append((noisy, rows, chains))
+        return chains
 
     def uniform(step: int, draw: int = 0) -> Array:
         return like(noise.uniform(draw, step), encoded.mask)
@@ -77,7 +83,7 @@ def decode(
             found = [diffusion.greedy(denoise, known, uniform, model.threshold if how.n_best == 1 else 0.0)]
         chains = {c: found[0][1][c] for c in asked}
         if how.n_best == 1:
-            return Decoded([tags[..., asked] for tags, _ in found], chains)
+            return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls)
     else:
         scored = zip(asked, encoded.once(asked), strict=True)
         chains = {c: model.inference.resolve(constrain(c, chain)) for c, chain in scored}

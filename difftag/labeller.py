@@ -62,10 +62,13 @@ class Labeller:
             if column.scheme:
                 yield from column.scheme.illegal([tag if tag in column.ids else None for tag in tags], lengths)
 
+    def ids(self, given: Given, words: int) -> Ints:
+        known = {name: [None if tag == BLANK else tag for tag in tags] for name, tags in given.items()}
+        return self.predictor.model.tag_ids(known, words)
+
     def label(self, words: list[str], lengths: Ints, given: Given | None = None) -> list[Reading]:
         """Tag words, keeping the `given` tags, of which there must be no `complaints`."""
-        known = {name: [None if tag == BLANK else tag for tag in tags] for name, tags in (given or {}).items()}
-        ids = self.predictor.model.tag_ids(known, len(words)) if known else None
+        ids = self.ids(given, len(words)) if given else None
         prediction = self.predictor.predict(
             words, lengths, self.options, ids, self.options.confidence, columns=list(self.columns)
         )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from time import perf_counter
 from typing import TypeVar
@@ -56,6 +57,12 @@ class Predictor:
         self.cache = WordCache(model.lexicon, scorer)
         self.stopwatch = Stopwatch()
         self._pool = ThreadPoolExecutor(workers)
+
+    def of(self, model: Model) -> "Predictor":
+        """With the same network and word cache, but the threshold and temperatures of `model`."""
+        other = copy(self)
+        other.model = model
+        return other
 
     def predict(
         self,

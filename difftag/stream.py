@@ -132,13 +132,13 @@ class Stream:
         with self.stopwatch("read"):
             block, given = reader.parse(chunk), None
             if self.labeller.options.keep:
-                given = self._given(block)
+                given = self.given(block)
                 if complaints := list(self.labeller.complaints(given, block.lengths)):
                     block = block.without(complaints)
-                    given = self._given(block)
+                    given = self.given(block)
         return block, lambda: [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
 
-    def _given(self, block: Block) -> dict[str, list[str]]:
+    def given(self, block: Block) -> dict[str, list[str]]:
         return {
             column.name: [tag or BLANK for tag in block.tags(column.name)] for column in self.labeller.columns.values()
         }

@@ -1,21 +1,34 @@
 """`difftag eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from difftag.cli import options
-from difftag.cli.terminal import print_json
+from difftag.cli.terminal import inert, print_json, print_table
 from difftag.errors import UsageError
 
 
 def evaluate(
-    first: Annotated[Path, Argument(metavar="MODEL | GOLD", help="A model.pt, or the gold file.")],
-    second: Annotated[Path, Argument(metavar="GOLD | PREDICTED", help="The gold file, or the file to score.")],
+    first: Annotated[
+        Path, Argument(metavar="MODEL | GOLD | RUNS_DIR", help="A model, the gold file, or a folder of runs.")
+    ],
+    second: Annotated[
+        Path | None, Argument(metavar="[GOLD | PREDICTED]", help="The gold file, or the file to score.")
+    ] = None,
     json: options.Json = False,
     suspects: Annotated[int, Option(min=0, metavar="N", help="List the N gold tags most likely to be wrong.")] = 0,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with the details.")] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="KEY=VALUE", help="Runs: compare with these.  [default: model=crf]")
+    ] = None,
+    split: Annotated[Literal["dev", "test"], Option(help="Runs: which scores to sum up.")] = "test",
+    measure: Annotated[
+        str | None, Option(metavar="NAME", help="Runs: such as feats, all_tags or upos_sentences.")
+    ] = None,
+    table: Annotated[Literal["csv", "markdown", "latex"] | None, Option(help="Runs: print in this form.")] = None,
+    plots: Annotated[Path | None, Option(metavar="DIR", help="Runs: also draw curves.svg and sizes.svg.")] = None,
     task: options.TaskName = None,
     format: options.Format = None,
     columns: options.Columns = "",
@@ -29,7 +42,22 @@ def evaluate(
     batch_size: options.BatchSize = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Score a model on a gold file, or a tagged file against a gold one."""
+    """Score a model on a gold file, a tagged file against a gold one, or a folder of runs."""
+    if second is None:
+        if not first.is_dir() or suspects or report:
+            raise UsageError("expected MODEL GOLD or GOLD PREDICTED, or else a folder of runs alone")
+        from difftag.evaluation import runs
+
+        rows = runs.summarise(groups := runs.find_groups(first), split, decode, measure, baseline)
+        if plots:
+            from difftag.evaluation.plots import draw
+
+            draw(plots, groups, rows)
+        print_json({"split": split, "decode": decode, "groups": rows}) if json else _print_runs(rows, table)
+        return
+    if baseline or measure or table or plots:
+        raise UsageError("--baseline, --measure, --table and --plots are for a folder of runs")
+
     from zipfile import is_zipfile
 
     from difftag.archive import locate
@@ -59,6 +87,8 @@ def evaluate(
         )
 
     summary = comparison.summary() | ({"suspects": comparison.disagreements(suspects)} if suspects else {})
+    if with_model and predictor.model.diffusion:
+        summary["calls"] = comparison.after_each_call(predictor, Decoding(decode, seed))
     if report:
         from difftag.evaluation.report import render
 
@@ -69,3 +99,15 @@ def evaluate(
         print_suspects(summary["suspects"])
     else:
         print_scores(summary, details=not quiet)
+
+
+def _print_runs(rows: list[dict[str, Any]], form: str | None) -> None:
+    from difftag.evaluation import tables
+
+    if form:
+        print(
+            inert({"csv": tables.as_csv, "markdown": tables.as_markdown, "latex": tables.as_latex}[form](rows)), end=""
+        )
+    else:
+        header, *body = tables.readable(rows)
+        print_table(header, body)

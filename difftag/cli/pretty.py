@@ -2,13 +2,17 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from difftag.cli.terminal import console, inert
-from difftag.stream import Answer
+from difftag.data.files import name_of
+from difftag.errors import DifftagError, UsageError
+from difftag.stream import Answer, Stream
 from difftag.tagger import Tagged, results
+from difftag.trace import trace
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _FIXED = {"NOUN": "cyan", "PROPN": "blue", "VERB": "green", "ADJ": "yellow", "PUNCT": "dim", "O": "dim", "_": "dim"}
@@ -29,6 +33,27 @@ def show(chunks: Iterable[list[Answer] | str]) -> None:
                     screen.print(f"probability {tagged.probability:.4g}", style="dim")
                 for line in _lines(tagged, width):
                     screen.print(line, soft_wrap=True)
+
+
+def show_trace(stream: Stream, path: Path) -> None:
+    """The first sentence, over the noisy tags that each call saw and the best tags that it gave."""
+    labeller, screen = stream.labeller, console()
+    if labeller.task == "segment":
+        raise UsageError("--trace shows tags and entities, not segmentation")
+    blocks = (answers[0].block for answers in stream.answers(path) if not isinstance(answers, str))
+    if (block := next((block for block in blocks if block.words), None)) is None:
+        raise DifftagError(f"{name_of(path)}: holds no sentences")
+    words, given = block.words[: block.lengths[0]], None
+    if labeller.options.keep:
+        given = labeller.ids(stream.given(block), len(block.words))[: len(words)]
+    found = trace(labeller.predictor, words, block.lengths[:1], labeller.options, given)
+    for c, column in labeller.columns.items():
+        rows = {}
+        for t, seen, best in zip(*found, strict=True):
+            for role, tags in [("sees", seen), ("says", best)]:
+                rows[f"{t} {role}"] = [f"t={t} {role}", *column.named(tags[:, c])]
+        for line in _lines(Tagged([column.name, *words], rows), screen.width if screen.is_terminal else _WIDTH):
+            screen.print(line, soft_wrap=True)
 
 
 def _lines(tagged: Tagged, width: int) -> Iterator[Text]:

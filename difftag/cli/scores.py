@@ -46,6 +46,8 @@ def print_scores(summary: dict[str, Any], details: bool) -> None:
             lines.append(f"{inert(column)}: scored {scored:,} of {words:,} words; the rest lack gold tags")
     console().print("\n".join(lines), end="\n\n")
     print_headlines({"": summary}, stderr=False)
+    if details and "calls" in summary:
+        print_table(["denoiser call", "step", "score"], ([i, *c.values()] for i, c in enumerate(summary["calls"], 1)))
     for column, scores in summary["scores"].items() if details else ():
         parts = sorted(scores.get("per_tag", scores.get("per_type", {})).items(), key=lambda item: -item[1]["gold"])
         if parts:

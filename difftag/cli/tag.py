@@ -41,6 +41,7 @@ def tag(
     pretty: Annotated[
         bool | None, Option(help="Words over coloured tags.  [default: for plain text at a terminal]")
     ] = None,
+    trace: Annotated[bool, Option("--trace", help="Show the first sentence being denoised, call by call.")] = False,
     jobs: options.Jobs = None,
     executor: options.Executor = "local",
     slurm: options.Slurm = None,
@@ -60,8 +61,8 @@ def tag(
     inputs = files or [STANDARD]
     typed = inputs == [STANDARD] and sys.stdin.isatty()
     on_screen = output == "-" and sys.stdout.isatty()
-    if pretty and output != "-":
-        raise UsageError("--pretty is for reading, and cannot go with -o")
+    if (pretty or trace) and output != "-":
+        raise UsageError("--pretty and --trace are for reading, and cannot go with -o")
     chosen = Options(decode, seed, n_best, draws, options.names(columns), keep, confidence, scheme)
     labeller = Labeller(load(model, device, threads, batch_size).predictor, chosen)
 
@@ -83,6 +84,11 @@ def tag(
         return
     if typed and not quiet:
         say("Type a sentence and press Enter. Ctrl-D ends.")
+    if trace:
+        from difftag.cli.pretty import show_trace
+
+        show_trace(stream, inputs[0])
+        return
     if pretty is None:
         pretty = on_screen and all(map(stream.converts, inputs))
     with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`

@@ -19,6 +19,7 @@ from difftag.evaluation.metrics import Scores
 from difftag.model import Model
 from difftag.predictor import Predictor
 from difftag.settings import UD_COLUMNS, SchemeName, Task
+from difftag.trace import trace
 
 _CONTEXT = 6  # words on each side
 
@@ -85,6 +86,34 @@ class Comparison:
             scored, right = np.all([metrics.matches(*self.pair(column)) for column in UD_COLUMNS], axis=0)
             summary["all_tags"] = metrics.percent(right[scored])
         return summary
+
+    def by_sentence(self) -> dict[str, list[list[int]]]:
+        """For each measure, a numerator and a denominator for each sentence. Their sums' ratio is the score."""
+        starts, counts = starts_of(self.gold.lengths), {}
+        if self.task != "tag":  # F1 is twice the right spans, over the gold and the predicted ones
+            gold, predicted = self._spans
+            spans = [[*set(gold) & set(predicted)] * 2, gold + predicted]
+            owners = (np.searchsorted(starts, [span.start for span in side], "right") - 1 for side in spans)
+            return {"f1": [np.bincount(side, minlength=len(starts)).tolist() for side in owners]}
+        matches = {column: np.array(metrics.matches(*self.pair(column))) for column in self.gold.tags}
+        if len(matches) > 1:
+            matches["all_tags"] = np.all(list(matches.values()), axis=0)
+        for name, (scored, right) in matches.items():
+            counts[name] = hits, totals = np.add.reduceat([right & scored, scored], starts, axis=1, dtype=int)
+            counts[f"{name}_sentences"] = np.array([(hits == totals) & (totals > 0), totals > 0], int)
+        return {name: sides.tolist() for name, sides in counts.items()}
+
+    def after_each_call(self, predictor: Predictor, how: Decoding) -> list[Scores]:
+        """The headline score of a diffusion model's best tags at each step, if it never stopped early."""
+        found, columns = (
+            trace(predictor, self.gold.words, self.gold.lengths, how),
+            predictor.model.chosen([*self.predicted]),
+        )
+        scores = []
+        for t, best in zip(found.steps, found.best, strict=True):
+            tags = {column.name: column.named(best[:, c]) for c, column in columns.items()}
+            scores.append({"t": t, "score": replace(self, predicted=tags).headline()})
+        return scores
 
     def headline(self) -> float:
         """The one number that chooses between models: span F1, or the columns' mean accuracy."""

@@ -14,6 +14,7 @@ import yaml
 from difftag import recipe as recipes
 from difftag.data.files import save_with, whole_file, write_text
 from difftag.errors import DifftagError
+from difftag.evaluation.runs import COUNTS
 from difftag.schema import flatten
 from difftag.settings import Recipe
 
@@ -29,6 +30,7 @@ class RunFolder:
         self.path = path
         self.model, self.recipe, self.metrics = path / "model.pt", path / "recipe.yaml", path / "metrics.json"
         self.log, self.checkpoint = path / "log.jsonl", path / "checkpoint.pt"
+        self.counts = path / COUNTS
 
     @property
     def finished(self) -> bool:
@@ -74,7 +76,7 @@ class RunFolder:
         except filelock.Timeout as error:
             raise DifftagError(f"{self.path} is in use by another run") from error
         with lock:
-            for own in (self.model, self.recipe, self.metrics, self.log, self.checkpoint):
+            for own in (self.model, self.recipe, self.metrics, self.log, self.checkpoint, self.counts):
                 for leftover in self.path.glob(f".{own.name}.*.partial"):
                     leftover.unlink()
             yield

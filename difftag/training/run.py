@@ -14,6 +14,7 @@ import torch
 
 from difftag import __version__, devices
 from difftag.data.corpus import Corpus
+from difftag.data.files import write_text
 from difftag.decoding import Decoding
 from difftag.errors import DifftagError
 from difftag.evaluation.comparison import Comparison
@@ -168,9 +169,20 @@ def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folde
     save_model(folder.model, model, network, graphs)
 
     predictor = Predictor(model, GraphScorer(graphs.reader()) if device.type == "cpu" else network.to(device))
-    splits = [split for split in dataset.splits if split != "train"]
-    metrics = {split: Comparison.of_model(predictor, dataset.tagged(split), Decoding()).summary() for split in splits}
+    metrics: dict[str, Any] = {}
+    counts = {}
+    for split in (split for split in dataset.splits if split != "train"):
+        gold = dataset.tagged(split)
+        greedy = Comparison.of_model(predictor, gold, Decoding())
+        metrics[split], counts[split] = greedy.summary(), {"greedy": greedy.by_sentence()}
+        if model.diffusion:
+            counts[split]["sample"] = Comparison.of_model(
+                Predictor(model, predictor.scorer), gold, Decoding("sample"), False
+            ).by_sentence()
+    write_text(folder.counts, json.dumps(counts, separators=(",", ":")))
+    seconds = sum(predictor.stopwatch.seconds[stage] for stage in ("embed", "encode", "decode"))
     return metrics | {
+        "words_per_second": round(sum(len(dataset.tagged(split).words) for split in counts) / seconds),
         "export": comparison,
         "threshold": model.threshold,
         "temperatures": {column.name: column.temperature for column in model.columns},

@@ -77,7 +77,8 @@ def transitions(tags: Ints, lengths: Ints, size: int, order: int) -> Floats:
     levels = [counts.sum(tuple(range(order - n))) for n in range(order + 1)]
     # EM finds the weights under which each n-gram is likeliest when it is itself left out.
     held_out = [(level - 1) / np.maximum(level.sum(-1, keepdims=True) - 1, 1) for level in levels]
-    chances, weights = np.stack(np.broadcast_arrays(*held_out), -1)[counts > 0] + 1e-12, np.ones(order + 1)
+    chances = np.stack(np.broadcast_arrays(*held_out), -1)[counts > 0] + 1e-12
+    weights: Floats = np.ones(order + 1)
     for _ in range(_EM_STEPS):
         weights = _normalised(counts[counts > 0] @ _normalised(chances * weights) + 1)
     estimate, mixture = _normalised(levels[0] + 0.1), np.zeros_like(counts)
