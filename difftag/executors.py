@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
+from time import monotonic, sleep
 from typing import Any, NamedTuple, TypeAlias
 
 from difftag import devices
@@ -17,6 +18,8 @@ from difftag.errors import DifftagError
 
 _MINUTES = 240  # for a Slurm job, which then saves and queues again
 _REQUEUES = 100
+_POLL = 15.0  # seconds between looks at the queue, at most
+_GRACE = 40.0  # seconds for a result to show on a shared file system
 _ARRAY_SIZE = 1000  # Slurm's default limit
 
 
@@ -91,15 +94,36 @@ def run_on_slurm(
         )
         for part in (jobs[i : i + _ARRAY_SIZE] for i in range(0, len(jobs), _ARRAY_SIZE)):
             waiting |= zip(executor.submit_array([Task(job) for job in part]), part, strict=True)
-        for submitted in submitit.helpers.as_completed(list(waiting), poll_frequency=1):
-            job = waiting.pop(submitted)
-            yield job, f"its job ended early; see {folder}" if submitted.exception() else submitted.result()
+        for submitted, answered in _as_ended(list(waiting), cluster):
+            job, sound = waiting.pop(submitted), answered and not submitted.exception()
+            yield job, submitted.result() if sound else f"job {submitted.job_id} ended early; see {folder}"
     except RuntimeError as error:  # submitit's own, such as a missing or refusing sbatch
         raise DifftagError(f"cannot submit to Slurm: {str(error).strip().splitlines()[0]}") from error
     finally:
         for submitted in waiting:
             with suppress(OSError):
                 submitted.cancel(check=False)
+
+
+def _as_ended(submitted: list[Any], cluster: str) -> Iterator[tuple[Any, bool]]:
+    """Each job, and whether it left a result. submitit's own wait needs accounting, which not every cluster has."""
+    last_seen, pause = dict.fromkeys(submitted, monotonic()), 0.25
+    while last_seen:
+        sleep(pause := min(1.5 * pause, _POLL))
+        queued = _queued() if cluster == "slurm" else {job.job_id for job in last_seen if not job.done()}
+        for job in list(last_seen):
+            if queued is None or job.job_id in queued:
+                last_seen[job] = monotonic()
+            if (answered := job.paths.result_pickle.exists()) or monotonic() - last_seen[job] > _GRACE:
+                del last_seen[job]
+                yield job, answered
+
+
+def _queued() -> set[str] | None:
+    """The user's waiting and running jobs, or None if Slurm does not answer."""
+    command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return None if done.returncode else set(done.stdout.split())
 
 
 class Task:
@@ -109,7 +133,10 @@ class Task:
         self.job = job
 
     def __call__(self) -> str | None:
+        # Slurm's warning of the time limit goes to every process, and is meant only for this one.
+        handler = signal.signal(signal.SIGUSR2, signal.SIG_IGN)
         self.process = self.job.start()
+        signal.signal(signal.SIGUSR2, handler)
         self.ended = ThreadPoolExecutor(1).submit(self.process.wait)  # a signal handler may wait for this too
         signal.signal(signal.SIGTERM, self._pre_empted)
         return self.job.failure(self.ended.result())

@@ -169,3 +169,9 @@ def test_pretty_output_lines_up_and_holds_no_control_sequence(difftag, pos, writ
     words, tags, _ = lines(difftag("tag", pos, path, "--format", "text", "--columns", "upos", "--pretty"))
     assert words.split() == ["the", r"\x1b[2J[red]", "owls"]
     assert tags.rindex("NOUN") == words.index("owls")
+
+
+def test_spaces_around_a_word_do_not_change_its_tag(difftag, pos, write):
+    clean, spaced = ("".join(f"{w}{end}\n" for w in ("the", "fish", "will", "fish", ".")) for end in ("", " "))
+    found = [difftag("tag", pos, write("in.vrt", text), "--confidence").out for text in (clean, spaced)]
+    assert found[1].replace(" ", "") == found[0] != found[1]

@@ -24,11 +24,11 @@ _PADDING, _UNSEEN = 0, 1  # the first two character rows
 
 
 def view(word: str) -> str:
-    """The word as the tagger sees it: bounded, in NFKC, with plain quotes and no invisible marks."""
+    """The word as the tagger sees it: bounded, in NFKC, with plain quotes, no invisible marks and no spaces around."""
     word = _middle_out(word, 8 * _MAX_VIEW)
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word.translate(_PLAIN)) or word
-    return _middle_out(word, _MAX_VIEW)
+    return _middle_out(word.strip() or word, _MAX_VIEW)
 
 
 def _middle_out(word: str, limit: int) -> str:
