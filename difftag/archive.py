@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from difftag.devices import is_out_of_memory
 from difftag.errors import DifftagError
 from difftag.model import Model
 
@@ -77,4 +78,7 @@ def open_model(path: Path) -> Iterator[tuple[Model, Archive]]:
         except (DifftagError, OSError):
             raise
         except Exception as error:  # zipfile, ONNX Runtime and torch each have their own
-            raise DifftagError(f"{path}: the model is damaged: {str(error).splitlines()[0]}") from error
+            if is_out_of_memory(error):
+                raise
+            cause = str(error).strip().partition("\n")[0]
+            raise DifftagError(f"{path}: the model is damaged: {cause}") from error

@@ -38,7 +38,8 @@ class Job(NamedTuple):
         """Why the job failed, if it did."""
         if code <= 0:
             return f"killed by {signal.Signals(-code).name}" if code else None
-        return self.log.read_text("utf-8", "replace").strip().rpartition("\n")[2].removeprefix("error: ")
+        last = self.log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+        return last.removeprefix("error: ") or f"stopped with exit code {code}"
 
 
 Outcomes: TypeAlias = Iterator[tuple[Job, str | None]]

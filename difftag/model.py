@@ -45,6 +45,11 @@ class Column:
     def ids(self) -> dict[str | None, int]:
         return {tag: i for i, tag in enumerate(self.tags)}
 
+    @property
+    def moves(self) -> int:
+        """The scores that decoding weighs at each word."""
+        return len(self.tags) ** (max(self.order, bool(self.scheme_name)) + 1)
+
     def named(self, ids: Ints) -> list[str]:
         return np.array(self.tags, object)[ids].tolist()
 

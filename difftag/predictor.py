@@ -125,7 +125,7 @@ class Predictor:
                 decoded = decode(model, encoded, asked, tags, noise, how)
             return use(batch, decoded)
 
-        moves = max(len(model.columns[c].tags) ** (max(model.columns[c].order, how.n_best > 1) + 1) for c in asked)
+        moves = max(model.columns[c].moves for c in asked)
         size = min(self.batch_size, _MOST_SCORES // (moves * how.n_best))
         groups = batches(lengths, size, costs=(types.pieces[rows] > 0).sum(1) if model.transformer else None)
         if self.workers == 1 or len(groups) < 2:

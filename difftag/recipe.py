@@ -24,8 +24,8 @@ GRID_SECTIONS = ("grid.", "except.")
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 _CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
-_PATHS = ("distill.teacher", "distill.text")
-_SOURCES = ("vectors", "encoder.pretrained")  # each a path, or a name on Hugging Face
+_PATHS = ("distill.text",)
+_SOURCES = ("vectors", "encoder.pretrained", "distill.teacher")  # each a path, or a model's name
 # Sections of a fragment that apply only when another key is set.
 _CONDITIONS = {
     "if_diffusion.": "diffusion.steps",
@@ -33,7 +33,7 @@ _CONDITIONS = {
     "if_pretrained.": "encoder.pretrained",
     "if_distilled.": "distill.teacher",
 }
-_PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip)$")
+_PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip|pt)$")
 _UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from difftag.arrays import Floats
 from difftag.data.files import STANDARD, identity, name_of, uncompressed
 from difftag.data.formats import FileOptions
 from difftag.data.formats.block import BLANK, Block, Chunk, Format, Overflow
+from difftag.data.formats.conllu import ConlluBlock
 from difftag.data.formats.raw import Prose, TypedProse, Unsegmented
 from difftag.data.spans import is_label
 from difftag.errors import DifftagError, Fault, InputError, UsageError
@@ -43,6 +45,8 @@ class Stream:
         on_fault: Callable[[Fault], None] | None = None,
         typed: bool = False,
     ) -> None:
+        if files.format == "slash" and not labeller.options.columns:  # it has room for one tag
+            labeller = Labeller(labeller.predictor, replace(labeller.options, columns=(labeller.columns[0].name,)))
         self.labeller, self.files, self.on_fault, self.typed = labeller, files, on_fault, typed
         self.stopwatch = labeller.predictor.stopwatch
         self.sentences = self.words = self.skipped = 0
@@ -51,7 +55,7 @@ class Stream:
         """Whether `path` is plain text, which comes out as CoNLL-U."""
         return self.labeller.task == "segment" or self.files.format_of(path) in ("text", "raw")
 
-    def plan(self, inputs: list[Path], output: str) -> dict[Path, list[Path]]:
+    def plan(self, inputs: list[Path], output: str, model: Path) -> dict[Path, list[Path]]:
         """Which inputs go to which file."""
         for path in inputs:
             if path != STANDARD and (path.is_dir() or not path.exists()):
@@ -70,7 +74,7 @@ class Stream:
                     raise UsageError(f"{plan[target][0]} and {path} would both be written to {target}")
                 plan[target] = [path]
             Path(output).mkdir(parents=True, exist_ok=True)
-        _protect(inputs, plan)
+        _protect([*inputs, model], plan)
         return plan
 
     def tag(self, path: Path) -> Iterator[str]:
@@ -122,8 +126,8 @@ class Stream:
         """Whether a column holds this model's kind of tag. Any other column is the user's, and stays."""
         if self.labeller.task == "ner":
             return all(v == BLANK or (is_label(v) and v[2:] not in _CHUNK_TYPES) for v in values)
-        known = next(iter(self.labeller.columns.values())).ids
-        return 2 * sum(v == BLANK or v in known for v in values) > len(values)
+        known, filled = next(iter(self.labeller.columns.values())).ids, [v for v in values if v != BLANK]
+        return not filled or 2 * sum(v in known for v in filled) > len(filled)
 
     def _parse(self, reader: Format, chunk: Chunk) -> tuple[Block, Work]:
         if isinstance(reader, Unsegmented):  # its sentences are known only once it is tagged
@@ -139,9 +143,11 @@ class Stream:
         return block, lambda: [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
 
     def given(self, block: Block) -> dict[str, list[str]]:
-        return {
-            column.name: [tag or BLANK for tag in block.tags(column.name)] for column in self.labeller.columns.values()
-        }
+        """The input's tags. A denoiser sees even the columns not asked for. Other formats hold only the first."""
+        model, asked = self.labeller.predictor.model, list(self.labeller.columns.values())
+        held = asked[:1] if not isinstance(block, ConlluBlock) else model.columns if model.diffusion else asked
+        given = {column.name: [tag or BLANK for tag in block.tags(column.name)] for column in held}
+        return {column.name: [BLANK] * len(block.words) for column in asked} | given
 
     def _segment(self, reader: Unsegmented, chunk: Chunk) -> list[Answer]:
         lines, complaints = reader.lines(chunk)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
@@ -138,7 +139,9 @@ def load(
     if (threads is not None and threads < 1) or (batch_size is not None and batch_size < 1):
         raise UsageError("threads and batch_size must be at least 1")
     with open_model(path := locate(model)) as (description, archive):
-        device = devices.resolve("cpu" if device == "auto" and description.parameters < devices.LARGE_MODEL else device)
+        buildable = not description.transformer or find_spec("transformers")  # the graphs need no such package
+        for_gpu = description.parameters >= devices.LARGE_MODEL and buildable
+        device = devices.resolve("cpu" if device == "auto" and not for_gpu else device)
         if device == "cpu":
             return Tagger(
                 Predictor(description, GraphScorer(archive.read), batch_size, threads or devices.usable_cores())

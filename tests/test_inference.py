@@ -223,13 +223,15 @@ def test_given_tags_inform_their_neighbours(make):
 
 
 @each_order
+@pytest.mark.parametrize("backend", ["numpy", "cpu", *["cuda"] * GPU])
 @pytest.mark.parametrize("pairs", [True, False])
-def test_n_best_lists_match_enumeration(make, pairs):
+@pytest.mark.parametrize("count", [2, 7])
+def test_n_best_lists_match_enumeration(make, pairs, count):
     chain = make() if pairs else replace(make(), pair=None, triple=None)
-    found, exists = map(to_numpy, n_best(chain, 7))
+    found, exists = map(to_numpy, n_best(chain, count))
     for b, (unary, *rest) in enumerate(sentences(chain)):
         paths, scores = oracles.enumerate_paths(unary, *rest)
-        assert found[b, exists[b], : len(unary)].tolist() == paths[np.argsort(-scores)[:7]].tolist()
+        assert found[b, exists[b], : len(unary)].tolist() == paths[np.argsort(-scores)[:count]].tolist()
 
 
 @each_order

@@ -175,3 +175,8 @@ def test_submitit_runs_jobs_and_reports_the_one_that_fails(pos, tmp_path):
     outcomes = {job.name: failure for job, failure in run_on_slurm(jobs, 2, {}, tmp_path / "slurm", "local")}
     assert (outcomes["mwt.conllu"], ":11: " in outcomes["bad-columns.conllu"]) == (None, True)
     assert (tmp_path / "mwt.conllu").exists()
+
+
+def test_a_job_that_fails_in_silence_has_still_failed(write):
+    job = Job("a", [], write("a.log", ""))
+    assert [job.failure(code) for code in (0, 1, -9)] == [None, "stopped with exit code 1", "killed by SIGKILL"]

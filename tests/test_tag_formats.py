@@ -175,3 +175,25 @@ def test_spaces_around_a_word_do_not_change_its_tag(difftag, pos, write):
     clean, spaced = ("".join(f"{w}{end}\n" for w in ("the", "fish", "will", "fish", ".")) for end in ("", " "))
     found = [difftag("tag", pos, write("in.vrt", text), "--confidence").out for text in (clean, spaced)]
     assert found[1].replace(" ", "") == found[0] != found[1]
+
+
+def test_one_tag_cell_belongs_to_the_models_first_column(difftag, pos, write):
+    slash = difftag("tag", pos, write("in", "the/DET cat/_\n"), "--format", "slash", "--keep")
+    columns = difftag("tag", pos, write("in.tsv", "the\tDET\ncat\t_\n"), "--keep")
+    assert (slash.out, lines(columns)[1]) == ("the/DET cat/NOUN\n", "cat\tNOUN\tNN\tNumber=Sing")
+
+
+def test_conllu_under_another_suffix_is_not_taken_for_columns(difftag, pos, write):
+    result = difftag("tag", pos, write("in.conll", (CASES / "mwt.conllu").read_bytes()))
+    assert (result.code, result.out, "--format conllu" in result.err) == (1, "", True)
+
+
+def test_a_first_sentence_of_numbers_is_not_a_column_of_ids(difftag, write):
+    path = write("in.bio", "1\tO\n2\tO\n\nin\tO\nRome\tB-LOC\n")
+    assert difftag("prepare", path, "--json").json[str(path)]["entities"] == {"LOC": 1}
+
+
+def test_a_sparse_attribute_and_the_model_are_never_overwritten(difftag, pos, write):
+    path = write("in.vrt", "<s>\nthe\t_\ncat\t_\n</s>\n" * 150 + "<s>\nRome\tNOTE\n</s>\n")
+    assert "\nRome\tNOTE\t" in difftag("tag", pos, path).out
+    assert difftag("tag", pos, path, "-o", pos).code == 2

@@ -50,6 +50,8 @@ def test_a_finished_run_is_never_overwritten_unasked(difftag, pos, data):
         0,
         True,
     )
+    assert "the dev file" in difftag(*arguments, "--resume", "--dev", data / "train.conllu").err
+    assert "corpus.word_column" in difftag(*arguments, "--resume", "--word-column", 3).err
     assert pos.read_bytes() == before
 
 
@@ -71,6 +73,10 @@ def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(pos, data, tm
         run.train(settings, folder, Listener())
     with pytest.raises(DifftagError, match="have changed: seed"):
         run.train(small_recipe("pos", data, "conllu", "model=diff_mf", "seed=2"), folder, Listener(), resume=True)
+    with pytest.raises(DifftagError, match=r"have changed: train\.epochs"):
+        run.train(
+            small_recipe("pos", data, "conllu", "model=diff_mf", "train.epochs="), folder, Listener(), resume=True
+        )
     with pytest.raises(DifftagError, match="stopped by SIGTERM"):
         run.train(settings, folder, Interrupter(), resume=True)
     assert folder.load()["position"]["step"] > 0
@@ -87,7 +93,7 @@ def test_a_full_disk_is_an_error_that_spares_the_last_checkpoint(tmp_path):
             folder.save({"position": {"log": []}, "weights": torch.ones(1 << 20)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (len(folder.load()["weights"]), len(list(tmp_path.iterdir()))) == (3, 2)
+    assert (len(folder.load()["weights"]), len(list(tmp_path.iterdir()))) == (3, 1)
 
 
 @pytest.mark.parametrize(

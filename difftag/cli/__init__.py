@@ -60,7 +60,7 @@ def run(arguments: list[str] | None = None) -> None:
     except (MemoryError, RuntimeError) as error:
         if not devices.is_out_of_memory(error):
             raise
-        say("error: out of memory; lower --batch-size, or in training, raise train.accumulation")
+        say("error: out of memory; in training, raise train.accumulation; else lower --batch-size")
         sys.exit(1)
     except SystemExit as end:
         sys.exit(1 if end.code == 128 + signal.SIGINT else end.code)

@@ -58,5 +58,5 @@ def _flags(flag: str, value: object, default: object) -> Iterator[str]:
         yield flag
     elif isinstance(value, list | tuple):
         yield from (f"{flag}={item}" for item in value)
-    elif value not in (default, None):
+    elif value is not False and value not in (default, None):
         yield f"{flag}={value}"

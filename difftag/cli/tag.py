@@ -80,7 +80,7 @@ def tag(
 
         if STANDARD in inputs or not is_folder(output):
             raise UsageError("--jobs and --executor need named files, and a folder for them: -o FOLDER/")
-        _farm_out(context, Farm(executor, jobs, slurm), locate(model), stream.plan(inputs, output))
+        _farm_out(context, Farm(executor, jobs, slurm), locate(model), stream.plan(inputs, output, locate(model)))
         return
     if typed and not quiet:
         say("Type a sentence and press Enter. Ctrl-D ends.")
@@ -92,7 +92,7 @@ def tag(
     if pretty is None:
         pretty = on_screen and all(map(stream.converts, inputs))
     with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
-        for target, sources in stream.plan(inputs, output).items():
+        for target, sources in stream.plan(inputs, output, locate(model)).items():
             with open_output(target) as write:
                 for source in sources:
                     if pretty:

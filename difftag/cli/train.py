@@ -1,5 +1,6 @@
 """`difftag train`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -94,6 +95,8 @@ def _farm_out(context: Context, farm: "Farm", path: Path, points: list["Point"],
     from difftag.training.folder import RunFolder
 
     given = context.params
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        raise UsageError("torchrun trains one model here: leave it out for a grid, or for --executor slurm")
     if given["overwrite"]:
         raise UsageError("--overwrite applies to one local run; remove the folders of the runs to repeat")
     if farm.executor == "local":

@@ -44,6 +44,10 @@ def viterbi(chain: Chain) -> Array:  # (B, N)
 def n_best(chain: Chain, count: int) -> tuple[Array, Array]:  # (B, count, N), (B, count)
     """Each sentence's `count` best sequences, best first, and whether each one exists."""
     xp, (size, _, tags) = namespace(chain.unary), chain.unary.shape
+    if chain.transitions is None and tags > count:  # no independent word gets past its own best few tags
+        best_tags = xp.argsort(-chain.unary, axis=-1, stable=True)[..., :count]
+        ranks, exists = n_best(Chain(xp.take_along_axis(chain.unary, best_tags, axis=-1), chain.lengths), count)
+        return xp.take_along_axis(best_tags, ranks.mT, axis=-1).mT, exists
     middle = chain.states.shape[2] // tags
     # An entry is a state and a rank among the paths that end in it: state * count + rank.
     entries = arange(tags * middle * count, chain.unary)

@@ -123,6 +123,6 @@ def _heads(model: Model, width: int) -> Iterator[nn.Module]:
 def load_network(model: Model, path: Path, device: str) -> Network:
     with torch.device(device):
         network = Network(model).stored(model.recipe.int8)
-    network.load_state_dict(torch.load(path, map_location=device, weights_only=True)["weights"], assign=True)
+    network.load_state_dict(torch.load(path, map_location="cpu", weights_only=True)["weights"])
     network.mixed = devices.mixed_precision(device, model.recipe.train.precision, model.parameters)
     return network

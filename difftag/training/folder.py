@@ -12,17 +12,29 @@ import filelock
 import yaml
 
 from difftag import recipe as recipes
-from difftag.data.files import save_with, whole_file, write_text
+from difftag.data.files import save_with, sha256, whole_file, write_text
 from difftag.errors import DifftagError
 from difftag.evaluation.runs import COUNTS
 from difftag.schema import flatten
-from difftag.settings import Recipe
+from difftag.settings import SPLITS, Recipe
 
 CHECKPOINT_FORMAT = 1
 
-_SETTLED = ("columns", "train.epochs", "train.batch_size")  # from the corpus, if a recipe leaves them open
+_SETTLED = (
+    "columns",
+    "train.epochs",
+    "train.batch_size",
+    "corpus.scheme",
+)  # from the corpus, if a recipe leaves them open
 # Files are compared by their contents, and a run that ran out of memory may go on in less.
-_MOVABLE = ("corpus.", "distill.teacher", "distill.text", "train.accumulation", "train.checkpointing", "train.compile")
+_MOVABLE = (
+    *(f"corpus.{key}" for key in (*SPLITS, "url", "hashes")),
+    "distill.teacher",
+    "distill.text",
+    "train.accumulation",
+    "train.checkpointing",
+    "train.compile",
+)
 
 
 class RunFolder:
@@ -51,9 +63,19 @@ class RunFolder:
                 if key in wanted and wanted[key] != leaf and not key.startswith(_MOVABLE)
                 if not (key in _SETTLED and not wanted[key].value)
             ]
-            self.refuse_changes(changed)
+            if self.finished:
+                changed += self._changed_files(recipe)
+            self._refuse(changed)
 
-    def refuse_changes(self, changed: list[str]) -> None:
+    def _changed_files(self, recipe: Recipe) -> Iterator[str]:
+        """Those of the user's own files that a finished run was not made from."""
+        used = json.loads(self.metrics.read_bytes())["files"]
+        for split in SPLITS:
+            path = Path(getattr(recipe.corpus, split) or "")
+            if path.is_absolute() and path.is_file() and used.get(split, {}).get("sha256") != sha256(path):
+                yield f"the {split} file"
+
+    def _refuse(self, changed: list[str]) -> None:
         if changed:
             raise DifftagError(f"{self.path} cannot be resumed, since these have changed: {', '.join(changed)}")
 
@@ -88,13 +110,16 @@ class RunFolder:
         self.metrics.unlink(missing_ok=True)
         write_text(self.recipe, recipes.dump(recipe))
         self.save(state)
+        self.write_log(state["position"]["log"])
 
     def save(self, state: dict[str, Any]) -> None:
         import torch
 
         with whole_file(self.checkpoint) as file:
             save_with(partial(torch.save, {"format": CHECKPOINT_FORMAT, **state}), file)
-        write_text(self.log, "".join(json.dumps(record) + "\n" for record in state["position"]["log"]))
+
+    def write_log(self, log: list[dict[str, Any]]) -> None:
+        write_text(self.log, "".join(json.dumps(record) + "\n" for record in log))
 
     def load(self) -> dict[str, Any]:
         import torch
@@ -110,6 +135,13 @@ class RunFolder:
             raise DifftagError(
                 f"{self.checkpoint}: has format {version}, but this difftag reads up to {CHECKPOINT_FORMAT}"
             )
+        return state
+
+    def resumed(self, hashes: dict[str, str]) -> dict[str, Any]:
+        """The checkpoint, if it was learned from files with these hashes."""
+        state = self.load()
+        roles = sorted({*state["hashes"], *hashes} - {"test"})
+        self._refuse([f"the {role} file" for role in roles if state["hashes"].get(role) != hashes.get(role)])
         return state
 
     def finish(self, metrics: dict[str, Any]) -> None:

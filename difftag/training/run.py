@@ -34,6 +34,7 @@ from difftag.training.team import joined
 from difftag.training.tuning import calibrate, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
+_WORK_PER_SAVE = 20  # times as long as saving takes, at least
 
 
 def train(
@@ -49,32 +50,32 @@ def train(
     with joined(device) as team, ExitStack() as held:
         if team.size > 1 and recipe.train.method != "stochastic":
             raise DifftagError(f"train.method {recipe.train.method} runs in one process: leave out torchrun")
-        if team.leads and resume:
-            folder.check_holds(recipe)
-        listener = listener if team.leads else Listener()
+        listener, saved = listener if team.leads else Listener(), None
+        with team.leader_first():
+            if team.leads and resume:
+                folder.check_holds(recipe)
         if team.share(resume and folder.finished):
             listener.note(f"{folder.path} is already finished")
             return json.loads(folder.metrics.read_bytes()) if team.leads else {}
-        if team.leads:
-            folder.check_free(resume, overwrite)
         with team.leader_first():
+            if team.leads:
+                folder.check_free(resume, overwrite)
             dataset = Dataset.read(recipe, listener).for_training(listener)
-        if team.leads:
-            held.enter_context(folder.claimed())
-            folder.check_free(resume, overwrite)
-        saved = team.share(folder.load() if team.leads and resume and folder.checkpoint.exists() else None)
+            hashes = dataset.hashes()
+            if team.leads:
+                held.enter_context(folder.claimed())
+                folder.check_free(resume, overwrite)
+                saved = folder.resumed(hashes) if resume and folder.checkpoint.exists() else None
+        saved = team.share(saved)
         # Sums are split between threads, so their number is part of what makes a run repeat.
         threads = threads or (saved["threads"] if saved else max(1, devices.usable_cores() // team.local_size))
-        identity: dict[str, Any] = {"hashes": dataset.hashes(), "threads": threads}
-        if saved:
-            roles = sorted({*saved["hashes"], *identity["hashes"]} - {"test"})
-            folder.refuse_changes(
-                [f"the {r} file" for r in roles if saved["hashes"].get(r) != identity["hashes"].get(r)]
-            )
+        identity: dict[str, Any] = {"hashes": hashes, "threads": threads}
 
         configure(threads, recipe.seed)
         with team.leader_first():
             network, objective = set_up(dataset, team.device, listener)
+            if team.leads and saved:  # now that nothing is left open
+                folder.check_holds(objective.model.recipe)
         model, dev = objective.model, dataset.tagged("dev")
         trainer = Trainer(network, objective, lambda: dev_score(model, network, dev), team)
         if saved:
@@ -100,10 +101,7 @@ def train(
             "best_epoch": max(reversed(log), key=lambda record: record["dev"])["epoch"],
             "train_seconds": log[-1]["seconds"],
             "parameters": parameters,
-            "files": {
-                split: {"path": str(path), "sha256": identity["hashes"].get(split)}
-                for split, path in dataset.files.items()
-            },
+            "files": {split: {"path": str(path), "sha256": hashes.get(split)} for split, path in dataset.files.items()},
             "environment": {
                 "difftag": __version__,
                 "torch": str(torch.__version__),
@@ -132,12 +130,15 @@ def _fit(trainer: Trainer, folder: RunFolder, identity: dict[str, Any], listener
     with _deferred_signals() as received:
         if team.leads:
             folder.begin(trainer.objective.model.recipe, identity | trainer.state())
-        saved_at = monotonic()
+        saved_at, cost = monotonic(), 0.0
         for epoch_ended in trainer.run(listener):
-            stop = team.highest(max(received, default=0))
-            if team.leads and (epoch_ended or stop or monotonic() - saved_at > _SAVE_EVERY):
+            stop, now = team.highest(max(received, default=0)), monotonic()
+            due = now - saved_at > max(0 if epoch_ended else _SAVE_EVERY, _WORK_PER_SAVE * cost)
+            if team.leads and (due or stop or trainer.position.epoch == trainer.epochs):
                 folder.save(identity | trainer.state())
-                saved_at = monotonic()
+                saved_at, cost = monotonic(), monotonic() - now
+            if team.leads and epoch_ended:
+                folder.write_log(trainer.position.log)
             if stop:
                 break
         stop = team.highest(max(received, default=0))  # the others wait here until the leader has saved

@@ -1,11 +1,11 @@
 """From a recipe's data to what training starts with: the model's description, its network, and the objective."""
 
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from difftag import devices
+from difftag.archive import locate
 from difftag.errors import DifftagError
 from difftag.nn.network import Network
 from difftag.training.dataset import Dataset
@@ -19,7 +19,7 @@ from difftag.training.untagged import untagged
 
 def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, Objective]:
     recipe, gold = dataset.recipe, dataset.tagged("train")
-    teacher = Teacher(Path(recipe.distill.teacher), device) if recipe.distill.teacher else None
+    teacher = Teacher(locate(recipe.distill.teacher), device) if recipe.distill.teacher else None
     files = list(untagged(dataset, listener)) if teacher else []
     sentences = list(chain.from_iterable(files))
     if teacher and not sentences:

@@ -47,12 +47,16 @@ class Team:
 
     @contextmanager
     def leader_first(self) -> Iterator[None]:
-        """The others then find in the cache whatever the leader fetched."""
-        if not self.leads:
-            self.share(None)
-        yield
-        if self.leads:
-            self.share(None)
+        """The others then find in the cache whatever the leader fetched. If it fails, they leave without a word."""
+        if not self.leads and not self.share(False):
+            raise SystemExit(0)  # so that torchrun waits for the leader's message, and reports its failure
+        succeeded = False
+        try:
+            yield
+            succeeded = True
+        finally:
+            if self.leads:
+                self.share(succeeded)
 
 
 @contextmanager

@@ -8,11 +8,15 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from difftag.arrays import Bools, Ints
+from difftag.data.batches import positions_of
 from difftag.data.formats.block import BLANK, BLANK_LINE, Block, Cells, Chunk, Format, group, row_numbers
+from difftag.data.formats.conllu import FIELDS
 from difftag.data.formats.table import Spans, Table
 from difftag.errors import Fault, InputError, quote
 
 _COMMENT = re.compile(r"# ?(?:[\w.-]+(?: [\w.-]+)? =(?:\s|$)|new(?:doc|par)\s*$)")
+_SAMPLE = 200  # words
+_CONLLU_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _DOCSTART = "-DOCSTART-"
 _MARKUP = re.compile(r"<(?:/?[^\W\d][\w:.-]*(?:\s[^\t]*)?/?|[!?].*)>[ \t]*")
 _STRUCTURE = r"</?(?:s|p|text|doc)(?:[ \t][^\n]*)?>[ \t]*"
@@ -47,9 +51,9 @@ class ColumnsBlock(Block):
 
 
 class Columns(Format):
-    """The file's first sentence decides how fields are split, and which hold the word and the label.
+    """The file's first words decide how fields are split, and which hold the word and the label.
 
-    `is_label` says whether that sentence's values in a column are tags that may be overwritten.
+    `is_label` says whether their values in a column are tags that may be overwritten.
     """
 
     block: ClassVar[type[ColumnsBlock]] = ColumnsBlock
@@ -68,8 +72,7 @@ class Columns(Format):
         breaks, other = self._structure(table)
         rows = np.flatnonzero(~breaks & ~other)
         if self.layout is None and len(rows):
-            paragraph = np.cumsum(breaks)[rows]
-            self.layout = self._layout(chunk, table, rows[paragraph == paragraph[0]])
+            self.layout = self._layout(chunk, table, rows[:_SAMPLE], np.cumsum(breaks, dtype=int)[rows[:_SAMPLE]])
         layout = self.layout or Layout(False, 1, 0, None)
         table = Table(chunk.text, at_spaces=True) if layout.at_spaces else table
 
@@ -93,14 +96,19 @@ class Columns(Format):
             breaks[row], other[row] = line.startswith(_DOCSTART), bool(_COMMENT.match(line))
         return breaks, other
 
-    def _layout(self, chunk: Chunk, table: Table, rows: Ints) -> Layout:
-        lines = [table.line(row) for row in rows[:200]]
+    def _layout(self, chunk: Chunk, table: Table, rows: Ints, paragraphs: Ints) -> Layout:
+        lines = [table.line(row) for row in rows]
         # One line with a space may be a word that holds one; most lines means columns.
         at_spaces = not any("\t" in line for line in lines) and 2 * sum(" " in x.strip() for x in lines) > len(lines)
         fields = [_fields(line, at_spaces) for line in lines]
         widths = [len(line) for line in fields]
         width = max(sorted(set(widths), reverse=True), key=widths.count)
-        numbered = width > 1 + (len(lines) == 1) and all(line[0] == str(i) for i, line in enumerate(fields, 1))
+        places = positions_of(np.bincount(paragraphs)) + 1
+        counted = sum(line[0] == str(place) for line, place in zip(fields, places, strict=True))
+        numbered = width > 1 + (len(lines) == 1) and counted > 0.9 * len(lines)
+        if width == len(FIELDS) and not self.word and all(_CONLLU_ID.fullmatch(line[0]) for line in fields):
+            message = "ten numbered fields look like CoNLL-U: add --format conllu, or else name the --word-column"
+            raise InputError([Fault(chunk.source, chunk.line + int(rows[0]), message)])
         for chosen in (self.word, self.label):
             if chosen and chosen > width:
                 message = f"column {chosen} was asked for, but this line has {width}"
@@ -133,7 +141,7 @@ class VerticalBlock(ColumnsBlock):
 
 
 class Vertical(Columns):
-    """The Corpus Workbench's and Sketch Engine's format. Tags go in new columns unless one is named."""
+    """The Corpus Workbench's and Sketch Engine's format. Tags go in new columns, unless one is named or holds tags."""
 
     block = VerticalBlock
     boundary = rf"{BLANK_LINE}|^{_STRUCTURE}\n"
@@ -147,7 +155,12 @@ class Vertical(Columns):
             breaks[row], other[row] = bool(re.fullmatch(_STRUCTURE, line)), bool(_MARKUP.fullmatch(line))
         return breaks, other
 
-    def _layout(self, chunk: Chunk, table: Table, rows: Ints) -> Layout:
-        first = _fields(table.line(rows[0]), at_spaces=False)
-        layout = super()._layout(chunk, table, rows) if len(first) > 1 or self.word or self.label else None
-        return layout or Layout(False, 1, 0, None)
+    def _layout(self, chunk: Chunk, table: Table, rows: Ints, paragraphs: Ints) -> Layout:
+        if len(_fields(table.line(rows[0]), at_spaces=False)) == 1 and not self.word and not self.label:
+            return Layout(False, 1, 0, None)
+        layout = super()._layout(chunk, table, rows, paragraphs)
+        if self.label or layout.label is None:
+            return layout
+        # An attribute that starts out blank may be one that few words have.
+        cells = (_fields(table.line(row), layout.at_spaces)[layout.label :][:1] for row in rows)
+        return layout._replace(label=None) if all(cell in ([], [BLANK]) for cell in cells) else layout

@@ -67,7 +67,9 @@ class LBFGS(Method):
     def __init__(self, network: Network, objective: Objective, team: Team) -> None:
         super().__init__(network, objective, team)
         self.parameters = [*network.tables(), *network.dense()]
-        self.batches = objective.batches(_BATCH_SIZE)
+        # Every batch of an HMM scores the whole vocabulary, so they grow with it.
+        vocabulary = len(objective.rows.features) * (objective.model.recipe.head.kind == "hmm")
+        self.batches = objective.batches(max(_BATCH_SIZE, 2 * vocabulary))
         self.search: Search | None = None
 
     def epoch(self, at: Position) -> Iterator[None]:
