@@ -14,6 +14,8 @@ import numpy as np
 from difftag.arrays import Floats, Ints, namespace, to_numpy
 from difftag.data.batches import Batch, batches
 from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
+from difftag.devices import LARGE_MODEL
+from difftag.graphs import GraphScorer
 from difftag.model import Model
 from difftag.randomness import SentenceNoise
 from difftag.scorer import Encoded, Scorer, Words
@@ -57,6 +59,11 @@ class Predictor:
         self.cache = WordCache(model.lexicon, scorer)
         self.stopwatch = Stopwatch()
         self._pool = ThreadPoolExecutor(workers)
+
+    @property
+    def is_light(self) -> bool:
+        """Whether this is a small model on the CPU, for which Python's share of the work is large."""
+        return isinstance(self.scorer, GraphScorer) and self.model.parameters < LARGE_MODEL
 
     def of(self, model: Model) -> "Predictor":
         """With the same network and word cache, but the threshold and temperatures of `model`."""

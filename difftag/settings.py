@@ -145,7 +145,7 @@ class TrainSettings:
     compile: bool = False
     l1: Amount = 0.0  # penalties on a linear model's weights, against the whole corpus's loss
     l2: Amount = 0.0
-    prior: Scale = 1.0  # when counting, the weight of a word's class, in occurrences
+    prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
     smoothing: Amount = 0.1
     warmup: Rate = 0.05

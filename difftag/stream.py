@@ -1,11 +1,11 @@
 """Tagging files as they arrive, chunk by chunk, in constant memory."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,14 @@ from difftag.data.files import STANDARD, identity, name_of, uncompressed
 from difftag.data.formats import FileOptions
 from difftag.data.formats.block import BLANK, Block, Chunk, Format, Overflow
 from difftag.data.formats.conllu import ConlluBlock
+from difftag.data.formats.lines import renumbered
 from difftag.data.formats.raw import Prose, TypedProse, Unsegmented
 from difftag.data.spans import is_label
 from difftag.errors import DifftagError, Fault, InputError, UsageError
 from difftag.labeller import Labeller, Reading
-from difftag.pipeline import ordered_map
+from difftag.pipeline import CAN_FORK, forked_map
 
 _DECIMALS = np.array([f"{i / 1000:.3f}" for i in range(1001)] + [""], object)
-_CHUNKS = 2  # in hand at once, so that the network has work while the next one's words are looked up
 _CHUNK_TYPES = {"NP", "VP", "PP"}  # syntactic chunks are written like entities
 
 
@@ -32,7 +32,14 @@ class Answer(NamedTuple):
     reading: Reading
 
 
-Work: TypeAlias = Callable[[], list[Answer] | str]
+class Outcome(NamedTuple):
+    """What became of one chunk."""
+
+    result: Any  # its answers, or its text
+    faults: list[Fault]
+    sentences: int = 0
+    words: int = 0
+    skipped: int = 0
 
 
 class Stream:
@@ -79,39 +86,59 @@ class Stream:
 
     def tag(self, path: Path) -> Iterator[str]:
         """The tagged text, in pieces that are whole sentences."""
-        for answers in self.answers(path):
-            with self.stopwatch("write"):
-                text = answers if isinstance(answers, str) else self._write(answers)
-            yield text
+        for outcome in self._reported(self._in_parallel(self._reader(path), path)):
+            yield renumbered(outcome.result, self.sentences) if self.converts(path) else outcome.result
 
-    def answers(self, path: Path) -> Iterator[list[Answer] | str]:
-        """Each chunk's readings, or text that is skipped without being parsed."""
-        return ordered_map(lambda work: work(), self._work(path), min(self.labeller.predictor.workers, _CHUNKS))
-
-    def _work(self, path: Path) -> Iterator[Work]:
-        """Parse the chunks in turn. What is left to do for each can run in any thread."""
+    def answers(self, path: Path) -> Iterator[list[Answer]]:
+        """Each chunk's readings."""
         reader = self._reader(path)
-        for chunk in reader.chunks(path):
-            if isinstance(chunk, Overflow):
-                self._report([chunk.fault] if chunk.fault else [], 1)
-                yield partial(reader.skipped, chunk.text)
-                continue
-            chunk = chunk._replace(sentence=self.sentences + self.skipped + 1)
-            block, work = self._parse(reader, chunk)
-            if block.complaints and not self.on_fault:  # what comes before the fault is still good
-                before = "".join(line + "\n" for line in chunk.text.split("\n")[: block.faults[0].line - chunk.line])
-                yield self._parse(reader, chunk._replace(text=before[: reader.cut(before)]))[1]
-            self._report(block.faults, block.sentences.dropped)
-            self.sentences += len(block.lengths)
-            self.words += len(block.words)
-            yield work
+        outcomes = self._reported(self._outcome(reader, chunk) for chunk in reader.chunks(path))
+        return (outcome.result for outcome in outcomes if not isinstance(outcome.result, str))
 
-    def _report(self, faults: list[Fault], sentences: int) -> None:
-        for fault in faults:
-            if self.on_fault is None:
-                raise InputError([fault])
-            self.on_fault(fault)
-        self.skipped += sentences if faults else 0
+    def _reported(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        for outcome in outcomes:
+            yield outcome
+            for fault in outcome.faults:
+                if self.on_fault is None:
+                    raise InputError([fault])
+                self.on_fault(fault)
+            self.sentences += outcome.sentences + outcome.skipped
+            self.words += outcome.words
+            self.skipped += outcome.skipped
+
+    def _in_parallel(self, reader: Format, path: Path) -> Iterator[Outcome]:
+        """Start here, which fills the word cache. If plenty of text keeps coming, go on in a process for each core."""
+        predictor, chunks, large = self.labeller.predictor, reader.chunks(path), 0
+
+        def in_worker(chunk: Chunk | Overflow) -> tuple[Outcome, Counter[str]]:
+            predictor.workers = 1
+            self.stopwatch.seconds.clear()
+            return self._written(self._outcome(reader, chunk)), self.stopwatch.seconds
+
+        for chunk in chunks:
+            large += len(chunk.text) > reader.read_size // 4
+            if large > 1 and predictor.workers > 1 and predictor.is_light and CAN_FORK:
+                for outcome, seconds in forked_map(in_worker, chunk, chunks, predictor.workers):
+                    self.stopwatch.seconds.update(seconds)
+                    yield outcome
+                return
+            yield self._written(self._outcome(reader, chunk))
+
+    def _outcome(self, reader: Format, chunk: Chunk | Overflow) -> Outcome:
+        if isinstance(chunk, Overflow):
+            faults = [chunk.fault] if chunk.fault else []
+            return Outcome(reader.skipped(chunk.text) if self.on_fault else "", faults, skipped=len(faults))
+        answers = self._answer(reader, chunk)
+        block = answers[0].block
+        if block.complaints and not self.on_fault:  # what comes before the fault is still good
+            before = "".join(line + "\n" for line in chunk.text.split("\n")[: block.faults[0].line - chunk.line])
+            answers = self._answer(reader, chunk._replace(text=before[: reader.cut(before)]))
+        skipped = block.sentences.dropped if block.complaints else 0
+        return Outcome(answers, block.faults, len(block.lengths), len(block.words), skipped)
+
+    def _written(self, outcome: Outcome) -> Outcome:
+        with self.stopwatch("write"):
+            return outcome if isinstance(outcome.result, str) else outcome._replace(result=self._write(outcome.result))
 
     def _reader(self, path: Path) -> Format:
         if self.labeller.task == "segment":
@@ -129,10 +156,9 @@ class Stream:
         known, filled = next(iter(self.labeller.columns.values())).ids, [v for v in values if v != BLANK]
         return not filled or 2 * sum(v in known for v in filled) > len(filled)
 
-    def _parse(self, reader: Format, chunk: Chunk) -> tuple[Block, Work]:
-        if isinstance(reader, Unsegmented):  # its sentences are known only once it is tagged
-            answers = self._segment(reader, chunk)
-            return answers[0].block, lambda: answers
+    def _answer(self, reader: Format, chunk: Chunk) -> list[Answer]:
+        if isinstance(reader, Unsegmented):
+            return self._segment(reader, chunk)
         with self.stopwatch("read"):
             block, given = reader.parse(chunk), None
             if self.labeller.options.keep:
@@ -140,7 +166,7 @@ class Stream:
                 if complaints := list(self.labeller.complaints(given, block.lengths)):
                     block = block.without(complaints)
                     given = self.given(block)
-        return block, lambda: [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
+        return [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
 
     def given(self, block: Block) -> dict[str, list[str]]:
         """The input's tags. A denoiser sees even the columns not asked for. Other formats hold only the first."""

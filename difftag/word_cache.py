@@ -41,14 +41,15 @@ class WordCache:
         """Tables, and the row of each word in them. Later calls never change those rows."""
         with self._lock:
             rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
-            missing = np.flatnonzero(rows < 0).tolist()
-            new = list(dict.fromkeys(words[i] for i in missing))
+            missing = np.flatnonzero(rows < 0)
+            lacking = list(map(words.__getitem__, missing.tolist()))
+            new = list(dict.fromkeys(lacking))
             if len(self._rows) + len(new) > len(self._types.heads) or self._characters > _CHARACTERS:
-                missing, new = list(range(len(words))), list(dict.fromkeys(words))
+                missing, lacking, new = np.arange(len(words)), words, list(dict.fromkeys(words))
                 self._reset(len(new))
             for start in range(0, len(new), _STEP):
                 self._add(new[start : start + _STEP])
-            rows[missing] = [self._rows[words[i]] for i in missing]
+            rows[missing] = list(map(self._rows.__getitem__, lacking))
             return self._types, rows
 
     def _reset(self, needed: int) -> None:

@@ -1,6 +1,7 @@
 """What only a real process shows: pipes, imports, signals and exit codes."""
 
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -110,3 +111,25 @@ def test_bench_reports_its_measurements(difftag, pos, data):
     assert result["words"] == difftag("eval", pos, data / "dev.conllu", "--json").json["words"]
     assert min(result[key] for key in ("words_per_second", "startup_seconds", "peak_memory_mb", "latency_ms")) > 0
     assert set(result["stage_seconds"]) == {"read", "embed", "encode", "decode", "write"}
+
+
+@pytest.mark.parametrize(("name", "sentence"), [("conllu", "1\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n\n"), ("text", "the {}\n")])
+def test_forked_workers_write_what_one_process_does(difftag, pos, write, monkeypatch, name, sentence):
+    monkeypatch.setattr("difftag.data.formats.conllu.Conllu.read_size", 2000)
+    monkeypatch.setattr("difftag.data.formats.lines.Converted.read_size", 500)
+    forks, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: forks.append(1) or fork())
+    path = write("in", "".join(sentence.format("\0" if i == 700 else f"w{i}s") for i in range(900)))
+    for on_error in ("skip", "stop"):
+        one, two = (difftag("tag", pos, path, "-f", name, "--on-error", on_error, "--threads", n) for n in (1, 2))
+        assert one == two and ("w899s" in two.out, "w699s" in two.out) == (on_error == "skip", True)
+    assert len(forks) == 4 * (sys.platform == "linux")
+    assert name == "conllu" or "# sent_id = 700\n# text = the w699s" in two.out
+
+
+def test_workers_end_with_a_killed_parent(pos, data, write):
+    with spawn("tag", pos, write("big.conllu", (data / "train.conllu").read_bytes() * 200), "--threads", 2) as process:
+        process.stdout.read(3 << 20)
+        process.kill()
+        process.communicate(timeout=60)  # which waits until every worker has closed the pipes
+    assert process.returncode == -9

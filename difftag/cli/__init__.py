@@ -67,10 +67,14 @@ def run(arguments: list[str] | None = None) -> None:
 
 
 def main() -> None:
-    # NumPy's products here are small. Its own thread pool would only slow the start and fight ours.
+    # The work for NumPy and tokenizers comes in small pieces. Their own threads would only fight ours.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Corpora and imports make millions of objects, and hardly any cycles.
     gc.set_threshold(200_000)
     # Unwinding, as after Ctrl-C, removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # spares a last collection of everything

@@ -20,10 +20,10 @@ _WIDTH = 100  # when the output is not a terminal
 _GAP = 2
 
 
-def show(chunks: Iterable[list[Answer] | str]) -> None:
+def show(chunks: Iterable[list[Answer]]) -> None:
     screen = console()
     width = screen.width if screen.is_terminal else _WIDTH
-    for answers in (chunk for chunk in chunks if not isinstance(chunk, str)):
+    for answers in chunks:
         sentences = [results(r if r.tags else r._replace(spans=[]), block.words, block.lengths) for block, r in answers]
         for readings in zip(*sentences, strict=True):
             for tagged in readings:
@@ -40,7 +40,7 @@ def show_trace(stream: Stream, path: Path) -> None:
     labeller, screen = stream.labeller, console()
     if labeller.task == "segment":
         raise UsageError("--trace shows tags and entities, not segmentation")
-    blocks = (answers[0].block for answers in stream.answers(path) if not isinstance(answers, str))
+    blocks = (answers[0].block for answers in stream.answers(path))
     if (block := next((block for block in blocks if block.words), None)) is None:
         raise DifftagError(f"{name_of(path)}: holds no sentences")
     words, given = block.words[: block.lengths[0]], None

@@ -46,7 +46,9 @@ class Subwords:
 
     def encode(self, views: list[str]) -> Ints:  # (words, MAX_PIECES)
         # The space marks the start of a word for byte-level vocabularies. Others drop it.
-        found = self._tokenizer.encode([f" {word}" for word in views], is_pretokenized=True, add_special_tokens=False)
+        spaced = [f" {word}" for word in views]
+        # Only the batch call lets other threads run meanwhile.
+        [found] = self._tokenizer.encode_batch([spaced], is_pretokenized=True, add_special_tokens=False)
         rows, owners = np.array(found.ids, np.int64) + 1, np.array(found.word_ids, np.int64)
         places = np.minimum(positions_of(np.bincount(owners)), MAX_PIECES - 1)
         pieces = np.zeros((len(views), MAX_PIECES), np.int64)

@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Chunk(NamedTuple):
     source: str
     line: int
     text: str
-    sentence: int = 1  # the id of the first, for formats that have none
+    layout: Any = None  # what earlier lines said of how to read these
 
 
 class Sentences(NamedTuple):
@@ -148,7 +148,7 @@ class Block(ABC):
 
 
 class Format(ABC):
-    """Reads one file. An instance may remember what the file's first lines said."""
+    """Reads one file. Chunks come in turn, and each can then be parsed alone."""
 
     boundary: ClassVar[str] = BLANK_LINE  # matches a line after which a file can be cut
     read_size: ClassVar[int] = 1 << 18

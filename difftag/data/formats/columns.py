@@ -1,15 +1,17 @@
 """A word per line: CoNLL-2003, WNUT and Universal NER columns, and vertical files with markup."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from difftag.arrays import Bools, Ints
+from difftag.data import spans
 from difftag.data.batches import positions_of
-from difftag.data.formats.block import BLANK, BLANK_LINE, Block, Cells, Chunk, Format, group, row_numbers
+from difftag.data.formats.block import BLANK, BLANK_LINE, Block, Cells, Chunk, Format, Overflow, group, row_numbers
 from difftag.data.formats.conllu import FIELDS
 from difftag.data.formats.table import Spans, Table
 from difftag.errors import Fault, InputError, quote
@@ -62,7 +64,15 @@ class Columns(Format):
         self, word: int | None = None, label: int | None = None, is_label: Callable[[list[str]], bool] = bool
     ) -> None:
         self.word, self.label, self.is_label = word, label, is_label
-        self.layout: Layout | None = None
+
+    def chunks(self, path: Path) -> Iterator[Chunk | Overflow]:
+        layout = None
+        for chunk in super().chunks(path):
+            if layout is None and isinstance(chunk, Chunk):
+                breaks, other = self._structure(table := Table(chunk.text))
+                if len(rows := np.flatnonzero(~breaks & ~other)[:_SAMPLE]):
+                    layout = self._layout(chunk, table, rows, np.cumsum(breaks, dtype=int)[rows])
+            yield chunk._replace(layout=layout) if isinstance(chunk, Chunk) else chunk
 
     def closed(self, text: str) -> str:
         return super().closed(text) + "\n"
@@ -71,9 +81,7 @@ class Columns(Format):
         table = Table(chunk.text)
         breaks, other = self._structure(table)
         rows = np.flatnonzero(~breaks & ~other)
-        if self.layout is None and len(rows):
-            self.layout = self._layout(chunk, table, rows[:_SAMPLE], np.cumsum(breaks, dtype=int)[rows[:_SAMPLE]])
-        layout = self.layout or Layout(False, 1, 0, None)
+        layout = chunk.layout or Layout(False, 1, 0, None)
         table = Table(chunk.text, at_spaces=True) if layout.at_spaces else table
 
         complaints = {}
@@ -106,6 +114,7 @@ class Columns(Format):
         places = positions_of(np.bincount(paragraphs)) + 1
         counted = sum(line[0] == str(place) for line, place in zip(fields, places, strict=True))
         numbered = width > 1 + (len(lines) == 1) and counted > 0.9 * len(lines)
+        numbered &= width > 2 or not all(spans.is_label(line[-1]) for line in fields)  # else the numbers are words
         if width == len(FIELDS) and not self.word and all(_CONLLU_ID.fullmatch(line[0]) for line in fields):
             message = "ten numbered fields look like CoNLL-U: add --format conllu, or else name the --word-column"
             raise InputError([Fault(chunk.source, chunk.line + int(rows[0]), message)])

@@ -93,11 +93,9 @@ def _with_key(misc: str, prefix: str, value: str) -> str:
 class Conllu(Format):
     read_size = 1 << 20
 
-    def __init__(self) -> None:
-        self.fields: tuple[str, ...] = FIELDS
-
     def chunks(self, path: Path) -> Iterator[Chunk | Overflow]:
         """Files joined by `cat` bring their byte order marks and their headers into the middle."""
+        fields: tuple[str, ...] = FIELDS
         for chunk in super().chunks(path):
             if isinstance(chunk, Overflow):
                 yield chunk
@@ -105,41 +103,42 @@ class Conllu(Format):
             line, parts = chunk.line, f"\n{chunk.text}".replace("\n\ufeff", "\n")[1:].split(f"\n{_HEADER}")
             for i, part in enumerate(parts):
                 text = _HEADER * (i > 0) + part + "\n" * (i + 1 < len(parts))
-                yield Chunk(chunk.source, line, text)
+                if text.startswith(_HEADER):
+                    fields = tuple(text.partition("\n")[0].partition("=")[2].lower().split())
+                    if "form" not in fields:
+                        raise InputError([Fault(chunk.source, line, "global.columns must name a FORM column")])
+                yield Chunk(chunk.source, line, text, fields)
                 line += text.count("\n") if i + 1 < len(parts) else 0
 
     def closed(self, text: str) -> str:
         return super().closed(text) + ("\n" if re.search(r"(?m)^[^#\n]", text) else "")
 
     def parse(self, chunk: Chunk) -> ConlluBlock:
-        if chunk.text.startswith(_HEADER):
-            self.fields = tuple(chunk.text.partition("\n")[0].partition("=")[2].lower().split())
-            if "form" not in self.fields:
-                raise InputError([Fault(chunk.source, chunk.line, "global.columns must name a FORM column")])
-        table = Table(chunk.text)
+        table, fields = Table(chunk.text), chunk.layout or FIELDS
         blank = table.blank()
         data = ~blank & ~table.starting("#")
-        misshapen = data & (table.counts != len(self.fields))
-        complaints = {row: self._misshapen(line) for row, line in table.each(misshapen)}
+        misshapen = data & (table.counts != len(fields))
+        complaints = {row: _misshapen(line, len(fields)) for row, line in table.each(misshapen)}
         rows = np.flatnonzero(data & ~misshapen)
-        if "id" in self.fields:
-            rows = _word_rows(table, rows, self.fields.index("id"), blank, complaints)
-        forms = table.field(rows, self.fields.index("form"))
+        if "id" in fields:
+            rows = _word_rows(table, rows, fields.index("id"), blank, complaints)
+        forms = table.field(rows, fields.index("form"))
         complaints |= dict.fromkeys(rows[forms.starts == forms.ends].tolist(), "FORM is empty; expected a word")
         complaints |= table.undecodable()
 
         sentences = group(rows, blank, complaints)
-        words = table.cut(table.field(sentences.rows, self.fields.index("form")))
-        return ConlluBlock(chunk.source, table, row_numbers(chunk, table), sentences, complaints, words, self.fields)
+        words = table.cut(table.field(sentences.rows, fields.index("form")))
+        return ConlluBlock(chunk.source, table, row_numbers(chunk, table), sentences, complaints, words, fields)
 
-    def _misshapen(self, line: str) -> str:
-        expected, found = len(self.fields), line.count("\t") + 1
-        message = f"{expected} fields expected, {found} found"
-        if len(line.split(maxsplit=expected)) == expected > found:
-            return f"{message}: fields must be separated by tabs, not spaces"
-        if found < expected - 2:
-            return f"{message} in {quote(line)}; if this is not CoNLL-U, name its format with --format"
-        return message
+
+def _misshapen(line: str, expected: int) -> str:
+    found = line.count("\t") + 1
+    message = f"{expected} fields expected, {found} found"
+    if len(line.split(maxsplit=expected)) == expected > found:
+        return f"{message}: fields must be separated by tabs, not spaces"
+    if found < expected - 2:
+        return f"{message} in {quote(line)}; if this is not CoNLL-U, name its format with --format"
+    return message
 
 
 def _word_rows(table: Table, rows: Ints, field: int, blank: Bools, complaints: dict[int, str]) -> Ints:

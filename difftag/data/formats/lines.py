@@ -15,6 +15,7 @@ from difftag.errors import quote
 
 ANY_LINE = r"\n"
 
+_SENTENCE_ID = re.compile(r"\n# sent_id = ([0-9]+)")
 _REST = "\t_\t_\t_\t_\t_\t_\t_\t"
 _SPACED, _GLUED = f"{_REST}_\n", f"{_REST}SpaceAfter=No\n"
 
@@ -86,7 +87,7 @@ class Converted(Format):
     @staticmethod
     def convert(chunk: Chunk, sentences: Iterable[tuple[int, list[Token]]]) -> ConlluBlock:
         rows, texts = [], []
-        for number, (row, tokens) in enumerate(sentences, chunk.sentence):
+        for number, (row, tokens) in enumerate(sentences, 1):
             rows.append(row)
             texts.append(as_conllu(tokens, number))
         block = Conllu().parse(Chunk(chunk.source, 0, "".join(texts)))
@@ -103,6 +104,11 @@ class Text(Converted):
         for row, line in enumerate(text.split("\n")):
             if words := re.findall("[^ \t]+", line):
                 yield row, [(word, (word,), True) for word in words]  # type: ignore[misc]  # a Token is slow to make
+
+
+def renumbered(text: str, before: int) -> str:
+    """A converted chunk's sentences count from 1. Make them follow so many others."""
+    return _SENTENCE_ID.sub(lambda found: f"\n# sent_id = {int(found[1]) + before}", f"\n{text}")[1:]
 
 
 def as_conllu(tokens: list[Token], sentence_id: int) -> str:

@@ -58,15 +58,19 @@ class Table:
         return Spans(self.fields.starts[index], self.fields.ends[index])
 
     def cut(self, spans: Spans) -> list[str]:
-        text = self.text
-        return [text[start:end] for start, end in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)]
+        """The text of spans that each lie within a line."""
+        sizes = spans.ends - spans.starts + 1  # with room for a newline, at which one call splits them all
+        ends = np.cumsum(sizes)
+        codes = self.codes[np.repeat(spans.ends + 1 - ends, sizes) + np.arange(sizes.sum())]
+        codes[ends - 1] = _NEWLINE
+        return str(codes.data, "utf-32-le", "surrogatepass").split("\n")[:-1]
 
     def spliced(self, edits: Sequence[tuple[Spans, list[str]]]) -> str:
         """The text with spans replaced. Each edit has one span for each word, and comes in line order."""
-        starts = np.stack([spans.starts for spans, _ in edits], axis=1).ravel()
-        ends = np.stack([spans.ends for spans, _ in edits], axis=1).ravel()
+        starts = np.stack([spans.starts for spans, _ in edits], axis=1).ravel().tolist()
+        ends, text = np.stack([spans.ends for spans, _ in edits], axis=1).ravel().tolist(), self.text
         pieces = [""] * (2 * len(starts) + 1)
-        pieces[::2] = self.cut(Spans(np.append(0, ends), np.append(starts, len(self.text))))
+        pieces[::2] = [text[end:start] for end, start in zip([0, *ends], [*starts, len(text)], strict=True)]
         for i, (_, values) in enumerate(edits):
             pieces[2 * i + 1 :: 2 * len(edits)] = values
         return "".join(pieces)
