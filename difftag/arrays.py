@@ -89,6 +89,11 @@ def softmax(scores: Array) -> Array:
     return weights / weights.sum(-1, keepdims=True)
 
 
+def rows_of(table: Array, index: Array) -> Array:
+    """`table[index]`. In NumPy, `take` is the faster way."""
+    return table.take(index, axis=0) if isinstance(table, np.ndarray) else table[index]
+
+
 def pick(values: Array, index: Array) -> Array:
     """`values[..., index]`, with one index for each row of the last axis."""
     return namespace(values).take_along_axis(values, index[..., None], axis=-1)[..., 0]

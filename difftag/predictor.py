@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from difftag.arrays import Floats, Ints, namespace, to_numpy
+from difftag.arrays import Floats, Ints, namespace, rows_of, to_numpy
 from difftag.data.batches import Batch, batches
 from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
 from difftag.devices import LARGE_MODEL
@@ -124,7 +124,7 @@ class Predictor:
             with self.stopwatch("encode"):
                 pieces = types.pieces[own] if model.transformer else own
                 encoded = Encoded(
-                    model, scorer, batch, Words(types.vectors[scorer.array(own)], types.heads[own], pieces)
+                    model, scorer, batch, Words(rows_of(types.vectors, scorer.array(own)), types.heads[own], pieces)
                 )
             with self.stopwatch("decode"):
                 tags = None if given is None else scorer.array(given[batch.index])

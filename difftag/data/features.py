@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from difftag.errors import quote, suggestion
 
 _TEMPLATE = re.compile(r"([^@]*)(?:@([+-]?[0-9]))?")
-_RUNS = re.compile(r"(.)(?=\1\1)")
+_short_runs = lru_cache(4096)(partial(re.compile(r"(.)(?=\1\1)").sub, ""))
 
 
 class Template(NamedTuple):
@@ -46,7 +47,7 @@ _ASCII_KINDS = {code: _character_kind(chr(code)) for code in range(128)}
 
 def _shape(word: str) -> str:
     """`McCoy-2000` is `XxXxx-dd`: the kinds of character, with runs cut to two."""
-    return _RUNS.sub("", word.translate(_ASCII_KINDS) if word.isascii() else "".join(map(_character_kind, word)))
+    return _short_runs(word.translate(_ASCII_KINDS) if word.isascii() else "".join(map(_character_kind, word)))
 
 
 def _kind(word: str) -> str:

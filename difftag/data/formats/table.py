@@ -20,7 +20,8 @@ class Table:
 
     def __init__(self, text: str, at_spaces: bool = False) -> None:
         self.text = text
-        self.codes = codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        self._encoding, kind = ("ascii", np.uint8) if text.isascii() else ("utf-32-le", np.uint32)
+        self.codes = codes = np.frombuffer(text.encode(self._encoding, "surrogatepass"), kind)
         separators = (codes == _NEWLINE) | (codes == _TAB)
         if at_spaces:
             edges = np.flatnonzero(np.diff(separators | (codes == _SPACE), prepend=True))
@@ -55,15 +56,15 @@ class Table:
 
     def field(self, rows: Ints, number: int) -> Spans:
         index = self.firsts[rows] + number
-        return Spans(self.fields.starts[index], self.fields.ends[index])
+        return Spans(self.fields.starts.take(index), self.fields.ends.take(index))
 
     def cut(self, spans: Spans) -> list[str]:
         """The text of spans that each lie within a line."""
         sizes = spans.ends - spans.starts + 1  # with room for a newline, at which one call splits them all
         ends = np.cumsum(sizes)
-        codes = self.codes[np.repeat(spans.ends + 1 - ends, sizes) + np.arange(sizes.sum())]
+        codes = self.codes.take(np.repeat(spans.ends + 1 - ends, sizes) + np.arange(sizes.sum()))
         codes[ends - 1] = _NEWLINE
-        return str(codes.data, "utf-32-le", "surrogatepass").split("\n")[:-1]
+        return str(codes.data, self._encoding, "surrogatepass").split("\n")[:-1]
 
     def spliced(self, edits: Sequence[tuple[Spans, list[str]]]) -> str:
         """The text with spans replaced. Each edit has one span for each word, and comes in line order."""
@@ -77,7 +78,9 @@ class Table:
 
     def undecodable(self) -> dict[int, str]:
         """A complaint for each line that holds NUL or bytes that are not UTF-8."""
-        places = np.flatnonzero((self.codes >> 8 == 0xDC) | (self.codes == 0))
+        places = np.flatnonzero(
+            self.codes == 0 if self.text.isascii() else (self.codes >> 8 == 0xDC) | (self.codes == 0)
+        )
         rows, first = np.unique(np.searchsorted(self.lines.ends, places), return_index=True)
         return {
             row: f"found the byte 0x{code & 0xFF:02X}, expected UTF-8 text; save the file as UTF-8"
@@ -86,4 +89,6 @@ class Table:
 
 
 def _ending_at(ends: Ints) -> Spans:
-    return Spans(np.append(0, ends + 1)[:-1], ends)
+    starts = np.zeros_like(ends)
+    np.add(ends[:-1], 1, out=starts[1:])
+    return Spans(starts, ends)
