@@ -80,7 +80,7 @@ class Crfsuite:
 
 
 class Spacy:
-    """The tagger of `spacy init config --optimize efficiency`, trained until its own early stop."""
+    """The tagger of `spacy init config --optimize efficiency`, with the best of 15 epochs on dev."""
 
     def train(self, model, train, dev):
         from spacy.tokens import Doc, DocBin
@@ -95,7 +95,9 @@ class Spacy:
         subprocess.run([*spacy, "init", "config", "-F", "-p", "tagger", "-o", "efficiency", folder / "cfg"], check=True)
         options = [f"--paths.{name}={folder / name}.spacy" for name in ("train", "dev")]
         options += [f"--corpora.{name}.gold_preproc=true" for name in ("train", "dev")]
-        subprocess.run([*spacy, "train", folder / "cfg", "-o", folder, *options], check=True)
+        subprocess.run(
+            [*spacy, "train", folder / "cfg", "-o", folder, "--training.max_epochs=15", *options], check=True
+        )
 
     def tag(self, model):
         import spacy

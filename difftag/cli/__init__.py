@@ -77,4 +77,5 @@ def main() -> None:
     try:
         run()
     finally:
-        gc.freeze()  # spares a last collection of everything
+        if "torch" not in sys.modules:  # whose libraries complain of what is left
+            gc.freeze()  # spares a last collection of everything

@@ -36,6 +36,11 @@ def is_identity(feature: str) -> bool:
     return not {"form", "lower"}.isdisjoint(feature.split("+"))
 
 
+def is_part(feature: str) -> bool:
+    """Whether a feature is a piece of the word, and so is worth learning only if several words have it."""
+    return bool(re.search("fix|first|last", feature)) and not is_identity(feature)
+
+
 def _character_kind(character: str) -> str:
     if character.isalpha() or unicodedata.category(character).startswith("M"):
         return "X" if character.isupper() else "x" if character.islower() else "a"
@@ -74,6 +79,8 @@ FEATURES: dict[str, _Values] = {
     "shape": lambda views, _: list(map(_shape, views)),
     "kind": lambda views, _: list(map(_kind, views)),
     "length": lambda views, _: [str(len(word)) for word in views],
+    "first": lambda _, lowered: [word.replace("-", " ").partition(" ")[0] for word in lowered],
+    "last": lambda _, lowered: [word.replace("-", " ").rpartition(" ")[2] for word in lowered],
     **{f"prefix{size}": _cut(slice(size)) for size in range(1, 10)},
     **{f"suffix{size}": _cut(slice(-size, None)) for size in range(1, 10)},
 }

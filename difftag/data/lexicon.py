@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.data.features import Template, is_identity, values_of
+from difftag.data.features import Template, is_part, values_of
 from difftag.data.pieces import Subwords, WordList
 from difftag.settings import EmbeddingSettings
 
@@ -70,7 +70,7 @@ class Lexicon:
             for value, times in zip(values, occurrences.values(), strict=True):
                 counts[value] += times
             # An affix that only one word has says nothing that the word itself does not.
-            least = 2 if "fix" in feature and not is_identity(feature) else 1
+            least = 2 if is_part(feature) else 1
             features[feature] = [
                 v for v, types in Counter(values).items() if types >= least and counts[v] >= settings.min_count
             ]

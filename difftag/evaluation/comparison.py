@@ -21,6 +21,7 @@ from difftag.predictor import Predictor
 from difftag.settings import UD_COLUMNS, SchemeName, Task
 from difftag.trace import trace
 
+_FLOOR = 0.5  # points of error, so that one perfect column does not hide the others
 _CONTEXT = 6  # words on each side
 
 
@@ -116,11 +117,15 @@ class Comparison:
         return scores
 
     def headline(self) -> float:
-        """The one number that chooses between models: span F1, or the columns' mean accuracy."""
+        """The one number that chooses between models: span F1, or accuracy.
+
+        For several columns, the error rate is their geometric mean, so that a noisy one cannot outweigh the rest.
+        """
         if self.task != "tag":
             return float(metrics.span_scores(*self._spans)["f1"])
         pairs = (metrics.matches(*self.pair(column)) for column in self.gold.tags)
-        return float(np.mean([metrics.percent(right[scored]) or 0.0 for scored, right in pairs]))
+        errors = np.array([100 - (metrics.percent(right[scored]) or 0.0) for scored, right in pairs])
+        return float(100 + _FLOOR - np.exp(np.log(errors + _FLOOR).mean()))
 
     def pair(self, column: str) -> tuple[list[str | None], list[str | None]]:
         """A column's gold and predicted tags, as they are compared."""
