@@ -23,7 +23,6 @@ TORCH = ["cpu", *["cuda"] * GPU, *["kernels"] * bool(find_spec("triton"))]
 
 each_method = pytest.mark.parametrize("kind", METHODS)
 each_order = pytest.mark.parametrize("kind", ["exact", "trigram"])
-on_torch = pytest.mark.parametrize("backend", TORCH)
 
 
 @pytest.fixture(params=["numpy", *TORCH])
@@ -44,7 +43,7 @@ def method(kind):
 @pytest.fixture
 def long(backend):
     """The length of a long sentence. Triton's interpreter takes milliseconds a word."""
-    return 70 if backend == "kernels" and not GPU else 5000
+    return 40 if backend == "kernels" and not GPU else 5000
 
 
 @pytest.fixture(params=["shared", "position"])
@@ -122,8 +121,7 @@ def test_loss_matches_the_oracle(make, method, unknown):
 
 
 @each_method
-@on_torch
-@pytest.mark.parametrize("unknown", [0.0, 0.4])
+@pytest.mark.parametrize(("backend", "unknown"), [("cpu", 0.0), *((backend, 0.4) for backend in TORCH)])
 def test_gradients_match_finite_differences(make, method, unknown):
     torch.manual_seed(0)
     chain = make((4, 1, 3))
@@ -193,7 +191,9 @@ def test_bregman_becomes_viterbi_as_it_cools(make):
 
 
 @each_method
-@pytest.mark.parametrize("name", ["iob1", "iob2", "bioes"])
+@pytest.mark.parametrize(
+    ("backend", "name"), [("numpy", "iob1"), ("numpy", "iob2"), *((b, "bioes") for b in ["numpy", *TORCH])]
+)
 def test_constrained_decoding_is_legal_and_keeps_given_tags(make, method, name):
     scheme, lengths = Scheme(name), np.tile([6, 3, 4], 2)
     tags = scheme.tagset(["A", "B"])

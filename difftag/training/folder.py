@@ -20,12 +20,8 @@ from difftag.settings import SPLITS, Recipe
 
 CHECKPOINT_FORMAT = 1
 
-_SETTLED = (
-    "columns",
-    "train.epochs",
-    "train.batch_size",
-    "corpus.scheme",
-)  # from the corpus, if a recipe leaves them open
+# These follow from the corpus, if a recipe leaves them open.
+_SETTLED = ("columns", "corpus.scheme", "encoder.dropout", "train.epochs", "train.batch_size", "train.consistency")
 # Files are compared by their contents, and a run that ran out of memory may go on in less.
 _MOVABLE = (
     *(f"corpus.{key}" for key in (*SPLITS, "url", "hashes")),
@@ -61,7 +57,7 @@ class RunFolder:
                 key
                 for key, leaf in held.items()
                 if key in wanted and wanted[key] != leaf and not key.startswith(_MOVABLE)
-                if not (key in _SETTLED and not wanted[key].value)
+                if not (key in _SETTLED and wanted[key].value in (None, []))
             ]
             if self.finished:
                 changed += self._changed_files(recipe)

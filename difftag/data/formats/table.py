@@ -1,9 +1,10 @@
 """Text as lines and fields, located by NumPy so that Python touches only the cells it needs."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from difftag.arrays import Bools, Ints
 
@@ -21,7 +22,8 @@ class Table:
     def __init__(self, text: str, at_spaces: bool = False) -> None:
         self.text = text
         self._encoding, kind = ("ascii", np.uint8) if text.isascii() else ("utf-32-le", np.uint32)
-        self.codes = codes = np.frombuffer(text.encode(self._encoding, "surrogatepass"), kind)
+        codes: NDArray[Any] = np.frombuffer(text.encode(self._encoding, "surrogatepass"), kind)
+        self.codes = codes
         separators = (codes == _NEWLINE) | (codes == _TAB)
         if at_spaces:
             edges = np.flatnonzero(np.diff(separators | (codes == _SPACE), prepend=True))
