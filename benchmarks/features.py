@@ -10,7 +10,7 @@ from timing import DIFFTAG, Job, compare, print_table, sentences
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("text", type=Path, help="a large CoNLL-U file, such as Brown")
-parser.add_argument("model", type=Path)
+parser.add_argument("model")
 parser.add_argument("--repeats", type=int, default=3)
 options = parser.parse_args()
 

@@ -10,11 +10,11 @@ from timing import DIFFTAG, Job, compare, print_table, run, sentences
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("text", type=Path, help="a large CoNLL-U file, such as Brown")
-parser.add_argument("models", nargs="+", type=Path, help="each is named for its folder")
+parser.add_argument("models", nargs="+", metavar="NAME=ARGUMENTS", help="a model, and any options of `tag`")
 parser.add_argument(
     "--peer", action="append", default=[], metavar="NAME=COMMAND", help="a filter from CoNLL-U to CoNLL-U"
 )
-parser.add_argument("--cores", type=int, nargs="+", default=[1])
+parser.add_argument("--cores", type=int, nargs="*", default=[1], help="the peers run only on one")
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--new-words", type=int, default=0, help="also measure memory on this many different words")
 options = parser.parse_args()
@@ -25,7 +25,8 @@ def as_conllu(words) -> str:
 
 
 systems = {name: shlex.split(command) for name, _, command in (peer.partition("=") for peer in options.peer)}
-systems |= {model.parent.name: [*DIFFTAG, "tag", model] for model in options.models}
+ours = {name: [*DIFFTAG, "tag", *shlex.split(rest)] for name, _, rest in (m.partition("=") for m in options.models)}
+systems |= ours
 size = sum(map(len, sentences(options.text)))
 
 with TemporaryDirectory() as folder:
@@ -40,7 +41,8 @@ with TemporaryDirectory() as folder:
 
     for cores in options.cores:
         timings = compare(
-            {name: Job(command, options.text, cores) for name, command in systems.items()}, options.repeats
+            {name: Job(command, options.text, cores) for name, command in (systems if cores == 1 else ours).items()},
+            options.repeats,
         )
         first, base = next(iter(timings.items()))
         rows = (
@@ -62,6 +64,6 @@ with TemporaryDirectory() as folder:
         for count in (options.new_words // 10, options.new_words):
             with Path(folder, "new.conllu").open("w") as file:
                 file.writelines(as_conllu(f"w{n:x}s" for n in range(i, i + 20)) for i in range(0, count, 20))
-            seconds, megabytes = run(Job([*DIFFTAG, "tag", options.models[0]], Path(file.name), max(options.cores)))
+            seconds, megabytes = run(Job(next(iter(ours.values())), Path(file.name), max(options.cores, default=1)))
             rows.append([f"{count:,}", f"{count / seconds:,.0f}", f"{megabytes:.0f}"])
         print_table(["Different words", "Words a second", "Peak MB"], rows)

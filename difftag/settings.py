@@ -88,7 +88,7 @@ class EncoderSettings:
     depth: Count = 3
     hidden: Positive = 64
     heads: Positive = 4
-    dropout: Rate | None = None  # by default, chosen from the corpus's size
+    dropout: Rate = 0.15
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class TrainSettings:
     prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
     smoothing: Amount = 0.1
-    consistency: Amount | None = None  # how much two passes under different dropout must agree
+    consistency: Amount = 0.0  # how much two passes under different dropout must agree
     warmup: Rate = 0.05
     clip: Scale = 1.0
 

@@ -34,7 +34,6 @@ COMMAND = [sys.executable, "-m", "difftag"]
 SMALL = [
     *("encoder.width=32", "encoder.hidden=32", "encoder.depth=2", "encoder.dropout=0.1", "embedding.width=16"),
     *("denoiser.width=32", "denoiser.hidden=32", "train.epochs=6", "train.learning_rate=0.01"),
-    "train.consistency=0",
 ]
 
 

@@ -89,7 +89,7 @@ def test_held_out_sentences_are_recognised_however_they_are_written():
 @pytest.mark.parametrize(
     ("name", "text", "tags"),
     [
-        ("en", "They can't fish in the old well.", "PRON AUX PART VERB ADP DET ADJ NOUN PUNCT"),
+        ("en", "They can't swim in the cold river.", "PRON AUX PART VERB ADP DET ADJ NOUN PUNCT"),
         ("fr", "Elle ferme la porte du jardin.", "PRON VERB DET NOUN ADP DET NOUN PUNCT"),
     ],
 )

@@ -155,4 +155,3 @@ def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
     small, large = (settle(recipe.load(None), words).train for words in (3_000, 300_000))
     assert small.epochs > large.epochs
     assert small.batch_size < large.batch_size
-    assert small.consistency > large.consistency == 0

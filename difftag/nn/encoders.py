@@ -17,7 +17,7 @@ class ConvBlock(nn.Module):
         super().__init__()
         self.window = Window(settings.width, 2 * settings.hidden, dilation=1 + layer // 2)
         self.out = nn.Linear(settings.hidden, settings.width)
-        self.dropout = Dropout(settings.dropout or 0.0)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         return x + self.out(self.dropout(F.glu(self.window(x * mask[..., None]))))
@@ -29,7 +29,7 @@ class TransformerBlock(nn.Module):
         self.attention = Attention(settings.width, settings.heads)
         self.feed_forward = FeedForward(settings.width, settings.hidden)
         self.norms = nn.ModuleList(nn.LayerNorm(settings.width) for _ in range(2))
-        self.dropout = Dropout(settings.dropout or 0.0)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         x = x + self.dropout(self.attention(self.norms[0](x), mask))
@@ -43,7 +43,7 @@ class LSTMBlock(nn.Module):
         super().__init__()
         self.lstm = BiLSTM(settings.width, settings.hidden)
         self.out = nn.Linear(2 * settings.hidden, settings.width)
-        self.dropout = Dropout(settings.dropout or 0.0)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         return x + self.out(self.dropout(self.lstm(x, mask.sum(1)).flatten(2)))
@@ -59,7 +59,7 @@ class Encoder(nn.Module):
         block = {"conv": ConvBlock, "transformer": TransformerBlock, "lstm": LSTMBlock}[settings.kind]
         self.blocks = nn.ModuleList(block(settings, layer) for layer in range(settings.depth))
         self.norm = nn.LayerNorm(settings.width)
-        self.dropout = Dropout(settings.dropout or 0.0)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
         if self.bigrams is not None:  # a word is in two: with the word before it, and with the word after

@@ -17,7 +17,6 @@ from difftag.training.listener import Listener
 
 MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64
-_SMALL = 80_000  # words
 
 
 def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowledge, listener: Listener) -> Model:
@@ -33,18 +32,14 @@ def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowled
 
 
 def settle(recipe: Recipe, words: int) -> Recipe:
-    """Fill in the open settings. A small corpus gets smaller batches, more epochs, and more care against overfitting."""
+    """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
     train, encoder = recipe.train, recipe.encoder
-    small = words < _SMALL and encoder.kind == "conv" and not encoder.pretrained
-    consistency = 3.0 * small if train.consistency is None else train.consistency
-    dropout = (0.3 if small else 0.15) if encoder.dropout is None else encoder.dropout
     # The epochs for 200,000 words, and the batch size as a multiple of the usual.
-    epochs, batch = (2, 0.6) if encoder.pretrained else (8, 2) if encoder.kind == "linear" else (10 if small else 15, 1)
+    epochs, batch = (2, 0.6) if encoder.pretrained else (8, 2) if encoder.kind == "linear" else (15, 1)
     epochs = min(max(round(epochs * (200_000 / words) ** 0.35), epochs // 3, 1), 100)
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     size = train.batch_size or min(max(round(batch * words**0.5 / 16) * 32, 64), 2048)
-    train = replace(train, batch_size=size, epochs=epochs, consistency=consistency)
-    return replace(recipe, train=train, encoder=replace(encoder, dropout=dropout))
+    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs))
 
 
 def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:
