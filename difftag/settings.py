@@ -148,7 +148,6 @@ class TrainSettings:
     prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
     smoothing: Amount = 0.1
-    consistency: Amount = 0.0  # how much two passes under different dropout must agree
     warmup: Rate = 0.05
     clip: Scale = 1.0
 

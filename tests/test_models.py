@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from conftest import agree_at_any_length, build, fit, shaken, trainer_of
+from conftest import agree_at_any_length, build, fit, shaken
 
 from difftag import word_cache
 from difftag.arrays import to_numpy
@@ -119,17 +119,3 @@ def test_asking_for_one_column_computes_only_that_one(data):
     whole = [tagged.columns["xpos"] for tagged in tagger.tag(sentences)]
     network.heads[0] = network.heads[2] = torch.nn.Module()  # which cannot be called
     assert [tagged.tags for tagged in tagger.tag(sentences, columns="xpos")] == whole
-
-
-def test_consistency_adds_the_disagreement_between_two_passes(data):
-    def loss(weight, *settings):
-        model, network, dataset = build(data, "pos", "conllu", f"train.consistency={weight}", *settings)
-        objective = trainer_of(model, network, *dataset.splits.values()).objective
-        return objective(network, objective.batches(64)[0], np.random.default_rng(0)).item()
-
-    assert loss(3) - loss(2) == pytest.approx(loss(2) - loss(1), rel=1e-2) and loss(2) > loss(1)
-    steady = [
-        "encoder.dropout=0",
-        *(f"embedding.{k}_dropout=0" for k in ("word", "rare", "feature", "bigram", "token")),
-    ]
-    assert loss(3, *steady) == pytest.approx(loss(0, *steady))

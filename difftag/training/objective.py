@@ -42,30 +42,25 @@ class Objective:
 
     def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
         """The batch's summed loss."""
-        consistency = self.model.recipe.train.consistency
-        passes = [self._encode(network, batch, rng) for _ in range(2 if consistency else 1)]
-        gold, noise = network.array(self.gold[batch.index]), None
+        tags = self.gold[batch.index]
+        encoded, gold, partial = self._encode(network, batch, rng), network.array(tags), bool((tags == UNKNOWN).any())
         if diffusion := self.model.diffusion:
             t = network.array(rng.integers(1, diffusion.noise.steps, len(gold), endpoint=True))
-            noise = diffusion.corrupt(gold, t, network.array(rng.random(gold.shape, np.float32))), t
-        found = [encoded(*noise) if noise else encoded.once(range(len(self.model.columns))) for encoded in passes]
-        loss = torch.cat([self._losses(network, batch, chains, gold, noise) for chains in found]).sum()
-        return loss / 2 + consistency * sum(map(_disagreement, *found)) if consistency else loss
+            noisy = diffusion.corrupt(gold, t, network.array(rng.random(gold.shape, np.float32)))
+            chains = encoded(noisy, t)
+        else:
+            chains = encoded.once(range(len(self.model.columns)))
 
-    def _losses(
-        self, network: Network, batch: Batch, chains: list[Chain], gold: Tensor, noise: tuple[Tensor, Tensor] | None
-    ) -> Array:  # (B,)
-        partial = bool((self.gold[batch.index] == UNKNOWN).any())
         losses: Array
         if self.lesson is not None:
             losses = self._imitation(chains, *(network.array(part[batch.index]) for part in self.lesson))
-        elif self.model.diffusion and noise:
-            losses = self.model.diffusion.loss(chains, gold, *noise, partial)
+        elif diffusion:
+            losses = diffusion.loss(chains, gold, noisy, t, partial)
         else:
             losses = sum(self.model.inference.loss(chain, gold[..., c], partial) for c, chain in enumerate(chains))
         if smoothing := self.model.recipe.train.smoothing:
-            return losses - smoothing * sum(chain.total(chain.unary.log_softmax(-1).mean(-1)) for chain in chains)
-        return losses
+            losses = losses - smoothing * sum(chain.total(chain.unary.log_softmax(-1).mean(-1)) for chain in chains)
+        return torch.sum(losses)
 
     def emission_normalisers(self, network: Network) -> Tensor:  # (tags,)
         """What makes an HMM's scores for each tag a distribution over the training words."""
@@ -100,9 +95,3 @@ class Objective:
         frequency = np.max(counts * self.identities, axis=1, keepdims=True)
         known = (1 - settings.word_dropout) * (frequency + 1e-9) / (frequency + settings.rare_dropout + 1e-9)
         return features * ~(hidden | (self.identities & (rng.random(frequency.shape) > known)))
-
-
-def _disagreement(one: Chain, other: Chain) -> Tensor:
-    """The mean of the two KL divergences between the words' own scores, as in R-Drop (Liang et al. 2021)."""
-    p, q = one.unary.log_softmax(-1), other.unary.log_softmax(-1)
-    return one.total(((p.exp() - q.exp()) * (p - q)).sum(-1)).sum() / 2
