@@ -125,7 +125,8 @@ def test_lbfgs_finds_the_minimum_that_scipy_does(l1):
 @pytest.mark.parametrize("method", ["lbfgs", "stochastic"])
 def test_l1_empties_weights_and_l2_shrinks_them(data, method):
     def weights(*penalties):
-        settings = ["model=feature_crf", "columns=upos", f"train.method={method}", "train.epochs=2", "train.l2=0"]
+        settings = ["model=feature_crf", "columns=upos", f"train.method={method}", "train.epochs=2"]
+        settings += ["train.table_learning_rate=0.1", "train.batch_size=128"]
         model, network, dataset = build(data, "pos", "conllu", *settings, *penalties)
         fit(model, network, *dataset.splits.values())
         return network.words.table.weight.detach()
