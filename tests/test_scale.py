@@ -82,6 +82,13 @@ def test_running_out_of_memory_says_what_to_lower(difftag, data, tmp_path, monke
     assert (result.code, result.err.count("\n"), "train.accumulation" in result.err) == (1, 1, True)
 
 
+LISTS_ITS_THREADS = """
+import atexit, pathlib, runpy
+atexit.register(lambda: print("threads:", [p.read_text() for p in pathlib.Path("/proc/self/task").glob("*/comm")]))
+runpy.run_module("difftag")
+"""
+
+
 def test_torchrun_resumes_a_run_and_ends_as_one_process_would(data, tmp_path):
     """Two processes take the two parts that one process takes in turn."""
     settings = small_recipe(
@@ -101,13 +108,15 @@ def test_torchrun_resumes_a_run_and_ends_as_one_process_would(data, tmp_path):
     list(alone.run(Listener()))
 
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    train = ["-m", "difftag", "train", folder.recipe, "-o", tmp_path, "--resume", "--set=train.accumulation=1"]
+    (script := tmp_path / "script.py").write_text(LISTS_ITS_THREADS)
+    train = [script, "train", folder.recipe, "-o", tmp_path, "--resume", "--set=train.accumulation=1"]
     done = subprocess.run(
         [*torchrun, f"--master-port={20000 + os.getpid() % 9000}", *train, "--device=cpu"],
         capture_output=True,
         text=True,
     )
     assert (done.returncode, done.stderr.count("epoch 2/2"), done.stderr.count("resuming")) == (0, 1, 1), done.stderr
+    assert (done.stdout.count("threads:"), "gloo" in done.stdout) == (2, False), "these can abort a process as it exits"
     assert json.loads(folder.metrics.read_text())["environment"]["processes"] == 2
     weights = torch.load(folder.model, weights_only=True)["weights"]
     torch.testing.assert_close(weights["heads.0.unary.weight"], alone.best["heads.0.unary.weight"], atol=1e-3, rtol=0)

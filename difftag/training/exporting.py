@@ -18,7 +18,7 @@ _BROKEN = 0.5  # a gap that no rounding explains
 
 def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[str, Any]]:
     """The graphs, and how they compare with torch on dev. Leaves `network` on the CPU."""
-    network.mixed = False
+    mixed, network.mixed = network.mixed, False
     expected = dev_score(model, network, dev)
     sample = dev.first(_SAMPLE_WORDS)
     small = quantised(network, lambda: dev_score(model, network, sample)) if model.recipe.int8 else None
@@ -29,5 +29,6 @@ def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[st
             graphs = Graphs(model, candidate)
             found = dev_score(model, GraphScorer(graphs.reader()), dev)
             if abs(found - expected) <= tolerance:
+                network.mixed = mixed
                 return graphs, {"precision": precision, "torch": expected, "graphs": found}
     raise DifftagError(f"the exported graphs score {found:.2f} on dev, but torch scores {expected:.2f}")

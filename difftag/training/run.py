@@ -30,7 +30,7 @@ from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
 from difftag.training.setup import set_up
-from difftag.training.team import joined
+from difftag.training.team import Team, joined
 from difftag.training.tuning import calibrate, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
@@ -47,10 +47,23 @@ def train(
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Train, export and score a model. Returns what `metrics.json` holds; under torchrun, only the leader does."""
-    with joined(device) as team, ExitStack() as held:
+    with joined(device) as team:
+        return _train(recipe, folder, listener if team.leads else Listener(), team, threads, resume, overwrite)
+
+
+def _train(
+    recipe: Recipe,
+    folder: RunFolder,
+    listener: Listener,
+    team: Team,
+    threads: int | None,
+    resume: bool,
+    overwrite: bool,
+) -> dict[str, Any]:
+    with ExitStack() as held:
         if team.size > 1 and recipe.train.method != "stochastic":
             raise DifftagError(f"train.method {recipe.train.method} runs in one process: leave out torchrun")
-        listener, saved = listener if team.leads else Listener(), None
+        saved = None
         with team.leader_first():
             if team.leads and resume:
                 folder.check_holds(recipe)
@@ -164,9 +177,7 @@ def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folde
     """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
     network, device = network.stored(model.recipe.int8), network.device
     model = calibrate(choose_threshold(model, network, dev), network, dev)
-    mixed = network.mixed
     graphs, comparison = export(model, network, dev)
-    network.mixed = mixed
     save_model(folder.model, model, network, graphs)
 
     predictor = Predictor(model, GraphScorer(graphs.reader()) if device.type == "cpu" else network.to(device))

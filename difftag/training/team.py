@@ -1,5 +1,7 @@
 """The processes that train one model together under torchrun. Without torchrun, the team is this process."""
 
+import gc
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,16 +63,23 @@ class Team:
 
 @contextmanager
 def joined(device: str) -> Iterator[Team]:
-    """This process's place. Under torchrun each process takes the GPU of its local rank."""
+    """This process's place. Under torchrun each process takes the GPU of its local rank.
+
+    Whatever was trained together must be out of use by the end of the block.
+    """
     device = devices.resolve(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "LOCAL_RANK" not in os.environ:
         yield Team(device)
         return
     if device != "cpu":
         torch.cuda.set_device(device := devices.resolve(f"cuda:{os.environ['LOCAL_RANK']}"))
+    # The group's threads stop only when nothing refers to it, and they can abort a process that exits before then.
+    # This module, which torch imports late, would keep the group for good in its functions' defaults.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group("gloo" if device == "cpu" else "cpu:gloo,cuda:nccl", timeout=_PATIENCE)
     try:
         local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         yield Team(device, distributed.get_rank(), distributed.get_world_size(), local_size)
     finally:
+        gc.collect()
         distributed.destroy_process_group()

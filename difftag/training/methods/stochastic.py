@@ -3,6 +3,7 @@
 A batch is cut into one part for each process and each round of accumulation. On a GPU nothing in a step waits for it.
 """
 
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
@@ -57,7 +58,8 @@ class Stochastic(Method):
                 module.sparse = network.device.type == "cpu" and team.size == 1
         self.loss: Any = _Loss(network, objective)
         if team.size > 1:
-            self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False, find_unused_parameters=True)
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch 2.11 has no newer name
+                self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False, find_unused_parameters=True)
 
     def epoch(self, at: Position) -> Iterator[None]:
         batches = self.objective.batches(self.batch_size, np.random.default_rng([self.seed, at.epoch]))
