@@ -76,7 +76,6 @@ class EmbeddingSettings:
     rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
     feature_dropout: Rate = 0.1
     token_dropout: Rate = 0.12  # of a word's whole vector
-    case_dropout: Rate = 0.0  # the share of sentences that are shown in lower case
     bigram_dropout: Rate = 0.5
 
 

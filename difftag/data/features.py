@@ -79,8 +79,6 @@ FEATURES: dict[str, _Values] = {
     "shape": lambda views, _: list(map(_shape, views)),
     "kind": lambda views, _: list(map(_kind, views)),
     "length": lambda views, _: [str(len(word)) for word in views],
-    "first": lambda _, lowered: [word.replace("-", " ").partition(" ")[0] for word in lowered],
-    "last": lambda _, lowered: [word.replace("-", " ").rpartition(" ")[2] for word in lowered],
     **{f"prefix{size}": _cut(slice(size)) for size in range(1, 10)},
     **{f"suffix{size}": _cut(slice(-size, None)) for size in range(1, 10)},
 }

@@ -9,6 +9,7 @@ from difftag.nn.tables import Table
 from difftag.settings import EmbeddingSettings
 
 _CHARACTER_WIDTH = 32
+_LENGTH_GROUPS = (6, 11)  # characters
 
 
 class CharacterConv(nn.Module):
@@ -35,6 +36,15 @@ class CharacterLSTM(nn.Module):
 
     def forward(self, characters: Tensor) -> Tensor:  # (types, width)
         lengths = (characters > 0).sum(1).clamp(min=1)
+        if not (self.training and characters.is_cpu):
+            return self._read(characters, lengths)
+        # Most words are short, and on a CPU their padding would cost more than they do.
+        ordered, order = lengths.sort(stable=True)
+        groups = order.tensor_split(torch.searchsorted(ordered, torch.tensor(_LENGTH_GROUPS)))
+        parts = [self._read(characters[group, : lengths[group[-1]]], lengths[group]) for group in groups if len(group)]
+        return torch.cat(parts)[order.argsort()]
+
+    def _read(self, characters: Tensor, lengths: Tensor) -> Tensor:
         states = self.lstm(self.table(characters), lengths)
         is_last = torch.arange(characters.shape[1], device=characters.device) == lengths[:, None] - 1
         return torch.cat([(states[:, :, 0] * is_last[..., None]).sum(1), states[:, 0, 1]], -1)[:, : self.width]

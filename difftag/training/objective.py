@@ -25,9 +25,6 @@ class Objective:
         self.gold = targets.tags[..., 0].astype(np.int64) if isinstance(targets, Lesson) else targets
         numbers = {word: i for i, word in enumerate(dict.fromkeys(words))}
         self.types = np.array([numbers[word] for word in words])
-        self.lowered = self.types
-        if model.recipe.embedding.case_dropout:
-            self.lowered = np.array([numbers.setdefault(w.lower(), len(numbers)) for w in list(numbers)])[self.types]
         self.rows = model.lexicon.encode(list(map(view, numbers)))
 
         features = self.rows.features
@@ -68,9 +65,7 @@ class Objective:
 
     def _encode(self, network: Network, batch: Batch, rng: np.random.Generator) -> Encoded:
         """What depends on a word alone is computed once for each type in the batch."""
-        caseless = rng.random((len(batch.lengths), 1)) < self.model.recipe.embedding.case_dropout
-        words = np.where(caseless, self.lowered[batch.index], self.types[batch.index])
-        types, places = np.unique(words, return_inverse=True)
+        types, places = np.unique(self.types[batch.index], return_inverse=True)
         features, characters, pieces = (rows[types] for rows in self.rows)
         features = self._hide(features, rng)
         table = network.embed(*map(network.array, (features, characters, pieces)))
