@@ -1,6 +1,6 @@
 """Decoding one batch: readings of its sentences, and how probable each tag and span is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -58,16 +58,46 @@ class Decoded(NamedTuple):
 def decode(
     model: Model, encoded: Encoded, asked: list[int], given: Array | None, noise: SentenceNoise, how: Decoding
 ) -> Decoded:
-    """Decode the `asked` columns of a batch, around any `given` tags (B, N, C). A denoiser needs all columns."""
-    xp, diffusion, everything = namespace(encoded.mask), model.diffusion, range(len(model.columns))
+    """Decode the `asked` columns of a batch, around any `given` tags (B, N, C)."""
+    if model.diffusion:
+        return _by_diffusion(model, encoded, asked, given, noise, how)
+    needed = range(max(asked) + 1) if model.agreement else asked
+    scored = zip(needed, encoded.once(needed), strict=True)
+    chains = {c: model.inference.resolve(_constrained(model, c, chain, given)) for c, chain in scored}
+    own = {c: chains[c] for c in asked}
+
+    def in_turn(chains: dict[int, Chain], choose: Callable[[int, Chain], Array]) -> tuple[Array, dict[int, Chain]]:
+        """Each column agrees with those before it. Returns the asked ones' tags, and what they were chosen from."""
+        tags: dict[int, Array] = {}
+        narrowed = {}
+        for c, chain in chains.items():
+            narrowed[c] = model.agreement.narrow(c, chain, tags.items()) if model.agreement else chain
+            tags[c] = choose(c, narrowed[c])
+        return namespace(encoded.mask).stack([tags[c] for c in asked], axis=-1), {c: narrowed[c] for c in asked}
+
+    def drawn(draw: int) -> Array:
+        numbers = like(noise.uniform(draw, 0), encoded.mask)
+        return in_turn(calibrated(model, chains), lambda c, chain: forward_backward(chain).sample(numbers[..., c]))[0]
+
+    if how.decode == "sample":
+        return Decoded(list(map(drawn, range(how.draws))), own)
+    best, narrowed = in_turn(chains, lambda _, chain: viterbi(chain))
+    if how.n_best == 1:
+        return Decoded([best], own)
+    readings, exists = _joint_best(list(calibrated(model, narrowed).values()), how.n_best)
+    return Decoded(readings, own, exists)
+
+
+def _by_diffusion(
+    model: Model, encoded: Encoded, asked: list[int], given: Array | None, noise: SentenceNoise, how: Decoding
+) -> Decoded:
+    """The denoiser needs all columns, whichever are asked for."""
+    assert model.diffusion
     calls: list[tuple[Array, Array | None, list[Chain]]] = []
 
-    def constrain(c: int, chain: Chain, rows: Array | None = None) -> Chain:
-        chain = chain if given is None else chain.given(given[..., c] if rows is None else given[rows, :, c])
-        return chain.under(grammar) if (grammar := model.columns[c].grammar) else chain
-
     def denoise(noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
-        chains = [constrain(c, chain, rows) for c, chain in enumerate(encoded(noisy, t, rows))]
+        own = given if given is None or rows is None else given[rows]
+        chains = [_constrained(model, c, chain, own) for c, chain in enumerate(encoded(noisy, t, rows))]
         if how.draws == 1:
             calls.append((noisy, rows, chains))
         return chains
@@ -75,27 +105,25 @@ def decode(
     def uniform(step: int, draw: int = 0) -> Array:
         return like(noise.uniform(draw, step), encoded.mask)
 
-    if diffusion:
-        known = like(np.full((*encoded.mask.shape, len(everything)), UNKNOWN), encoded.mask) if given is None else given
-        if how.decode == "sample":
-            found = [diffusion.sample(denoise, known, partial(uniform, draw=d)) for d in range(how.draws)]
-        else:
-            found = [diffusion.greedy(denoise, known, uniform, model.threshold if how.n_best == 1 else 0.0)]
-        chains = {c: found[0][1][c] for c in asked}
-        if how.n_best == 1:
-            return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls)
+    known = like(np.full((*encoded.mask.shape, len(model.columns)), UNKNOWN), encoded.mask) if given is None else given
+    if how.decode == "sample":
+        found = [model.diffusion.sample(denoise, known, partial(uniform, draw=d)) for d in range(how.draws)]
     else:
-        scored = zip(asked, encoded.once(asked), strict=True)
-        chains = {c: model.inference.resolve(constrain(c, chain)) for c, chain in scored}
-
+        found = [model.diffusion.greedy(denoise, known, uniform, model.threshold if how.n_best == 1 else 0.0)]
+    chains = {c: found[0][1][c] for c in asked}
     if how.n_best > 1:
         readings, exists = _joint_best(list(calibrated(model, chains).values()), how.n_best)
         return Decoded(readings, chains, exists)
-    if how.decode == "sample":
-        beliefs = {c: forward_backward(chain) for c, chain in calibrated(model, chains).items()}
-        numbers = [uniform(0, d) for d in range(how.draws)]
-        return Decoded([xp.stack([m.sample(u[..., c]) for c, m in beliefs.items()], axis=-1) for u in numbers], chains)
-    return Decoded([xp.stack([viterbi(chain) for chain in chains.values()], axis=-1)], chains)
+    return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls)
+
+
+def _constrained(model: Model, c: int, chain: Chain, given: Array | None) -> Chain:
+    """Column `c`'s chain, under the given tags and its scheme's rules."""
+    if given is not None:
+        if model.agreement:
+            chain = model.agreement.narrow(c, chain, enumerate(namespace(given).unstack(given, axis=-1)))
+        chain = chain.given(given[..., c])
+    return chain.under(grammar) if (grammar := model.columns[c].grammar) else chain
 
 
 def calibrated(model: Model, chains: dict[int, Chain]) -> dict[int, Chain]:

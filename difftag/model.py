@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from difftag.agreement import Agreement
 from difftag.arrays import Bools, Ints
 from difftag.crf import UNKNOWN, Bregman, Directed, Exact, Grammar, Inference, MeanField
 from difftag.data.lexicon import Lexicon
 from difftag.data.spans import Scheme, joins
 from difftag.data.tokenizer import Tokenizer
-from difftag.diffusion import Diffusion, Noise
+from difftag.diffusion import Diffusion, Masking, Noise
 from difftag.errors import UsageError, quote, suggestion
 from difftag.schema import build, flatten
 from difftag.settings import SPLITS, Recipe, SchemeName
@@ -63,6 +64,7 @@ class Model:
     threshold: float = 0.0  # greedy diffusion goes on while a word is less sure than this
     parameters: int = 0  # outside the word tables
     transformer: dict[str, Any] | None = None  # the configuration of `encoder.pretrained`
+    combinations: Sequence[Sequence[int]] = ()  # of the columns' tags, in training; if any, decoding keeps to them
 
     @cached_property
     def inference(self) -> Inference:
@@ -76,10 +78,21 @@ class Model:
                 return Bregman(settings.iterations, settings.temperature)
 
     @cached_property
-    def diffusion(self) -> Diffusion | None:
+    def diffusion(self) -> Diffusion | Masking | None:
         settings = self.recipe.diffusion
-        sizes = [len(column.tags) for column in self.columns]
-        return Diffusion(Noise(settings.steps, settings.power), self.inference, sizes) if settings.steps else None
+        if not settings.steps:
+            return None
+        if settings.noise == "mask":
+            return Masking(settings.steps, self.inference)
+        return Diffusion(Noise(settings.steps, settings.power), self.inference, self.sizes)
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        return Agreement(np.array(self.combinations), self.sizes) if self.combinations else None
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(column.tags) for column in self.columns]
 
     def tag_ids(self, tags: Mapping[str, Sequence[str | None]], words: int) -> Ints:  # (words, C)
         """Some columns' tags as ids. Any other column, and any tag that the model lacks, is UNKNOWN."""
@@ -122,6 +135,7 @@ class Model:
             data["threshold"],
             data["parameters"],
             data["transformer"],
+            data["combinations"],
         )
 
 

@@ -117,7 +117,8 @@ class InferenceSettings:
 @dataclass(frozen=True)
 class DiffusionSettings:
     steps: Count = 0  # 0 is a one-shot model
-    power: Scale = 3.0
+    noise: Literal["uniform", "mask"] = "uniform"
+    power: Scale = 3.0  # of uniform noise's schedule
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class TrainSettings:
     l2: Amount = 0.0
     prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
-    smoothing: Amount = 0.1
+    smoothing: Amount = 0.0
     warmup: Rate = 0.05
     clip: Scale = 1.0
 

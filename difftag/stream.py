@@ -169,9 +169,9 @@ class Stream:
         return [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
 
     def given(self, block: Block) -> dict[str, list[str]]:
-        """The input's tags. A denoiser sees even the columns not asked for. Other formats hold only the first."""
+        """The input's tags. Even the columns not asked for inform the rest. Only CoNLL-U holds several."""
         model, asked = self.labeller.predictor.model, list(self.labeller.columns.values())
-        held = asked[:1] if not isinstance(block, ConlluBlock) else model.columns if model.diffusion else asked
+        held = model.columns if isinstance(block, ConlluBlock) else asked[:1]
         given = {column.name: [tag or BLANK for tag in block.tags(column.name)] for column in held}
         return {column.name: [BLANK] * len(block.words) for column in asked} | given
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from difftag.arrays import Ints, to_numpy
+from difftag.crf.paths import viterbi
 from difftag.data.batches import Batch
 from difftag.decoding import Decoded, Decoding
 from difftag.errors import UsageError
@@ -23,7 +24,7 @@ def trace(predictor: Predictor, words: list[str], lengths: Ints, how: Decoding, 
     model = predictor.model
     if model.diffusion is None:
         raise UsageError(f"{model.recipe.model} has no denoiser to trace; that needs a model such as diff_mf")
-    steps = [t for t, _ in model.diffusion.noise.halvings()]
+    diffusion, steps = model.diffusion, list(model.diffusion.steps)
     found = Trace(steps, *np.zeros((2, len(steps), len(words), len(model.columns)), np.int64))
 
     def collect(batch: Batch, decoded: Decoded) -> None:
@@ -33,7 +34,7 @@ def trace(predictor: Predictor, words: list[str], lengths: Ints, how: Decoding, 
             for noisy, rows, chains in decoded.calls[i : i + 1]:
                 own = slice(None) if rows is None else to_numpy(rows)
                 seen[own] = to_numpy(noisy)
-                best[own] = np.stack([to_numpy(model.inference.decode(chain)) for chain in chains], -1)
+                best[own] = np.stack([to_numpy(viterbi(chain)) for chain in diffusion.resolved(chains, noisy)], -1)
             batch.scatter(seen, found.seen[i])
             batch.scatter(best, found.best[i])
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import log_softmax, rel_entr, softmax
 
 from difftag.crf import UNKNOWN, Chain, Exact
-from difftag.diffusion import Diffusion, Noise
+from difftag.diffusion import Diffusion, Masking, Noise
 
 K, T = 4, 8
 NOISE = Noise(T, 2.0)
@@ -100,3 +100,51 @@ def test_given_tags_are_clamped_at_every_call(how):
     tags, _ = getattr(ENGINE, how)(denoise, given, uniform(given.shape), *[0.99] * (how == "greedy"))
     assert len(seen) == 4
     assert all((call == 3).all() for call in [*seen, tags[:, 0, 0]])
+
+
+MASKING = Masking(3, Exact())
+
+
+def test_masking_only_hides_and_covers_whole_and_partial_columns():
+    gold = np.random.default_rng(0).integers(K, size=(4000, 50, 2))
+    noisy, _ = MASKING.noised(gold, np.random.default_rng(1))
+    assert ((noisy == gold) | (noisy == UNKNOWN)).all()
+    hidden = (noisy == UNKNOWN).mean(1)
+    assert (hidden == 1).all(1).mean() == pytest.approx(0.3 + 0.7 / 16, abs=0.03)
+    assert (hidden == [0, 1]).all(1).mean() == pytest.approx(0.7 / 16, abs=0.015)
+
+
+def test_the_masked_loss_is_that_of_the_hidden_tags_given_the_shown():
+    rng = np.random.default_rng(0)
+    unary, pair, gold = rng.normal(size=(1, 2, K)), rng.normal(size=(K, K)), np.array([[[1], [3]]])
+    [loss] = MASKING.loss([Chain(unary, np.array([2]), pair)], gold, np.array([[[1], [UNKNOWN]]]), np.zeros(1))
+    assert loss == pytest.approx(-log_softmax(unary[0, 1] + pair[1])[3])
+
+
+JOINT = np.array([[0.0, 0.32, 0.28], [0.4, 0.0, 0.0]]) + 1e-9
+
+
+def true_denoiser(noisy, t, rows=None):
+    """Of one word in two columns, whose tags follow JOINT."""
+    first, second = noisy[:, 0].T
+    beliefs = [
+        np.where(second[:, None] == UNKNOWN, JOINT.sum(1), JOINT.T[second]),
+        np.where(first[:, None] == UNKNOWN, JOINT.sum(0), JOINT[first]),
+    ]
+    return [Chain(np.log(belief)[:, None], np.ones(len(noisy), int)) for belief in beliefs]
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(0, [[0, 0], [1, 0]]), (0.9, [[0, 1], [1, 0]])])
+def test_later_calls_make_masked_columns_agree(threshold, expected):
+    """Apart, the columns' best tags are (0, 0), which never occurs. The second sentence is given a tag."""
+    given = np.array([[[UNKNOWN, UNKNOWN]], [[1, UNKNOWN]]])
+    tags, _ = MASKING.greedy(true_denoiser, given, uniform(given.shape), threshold)
+    assert tags[:, 0].tolist() == expected
+    assert given[1, 0, 1] == UNKNOWN
+
+
+def test_masked_sampling_is_joint_unless_two_tags_fall_in_one_call():
+    given = np.full((20_000, 1, 2), UNKNOWN)
+    tags, _ = MASKING.sample(true_denoiser, given, uniform(given.shape))
+    found = np.bincount(tags[:, 0] @ [3, 1]).reshape(2, 3) / len(tags)
+    np.testing.assert_allclose(found, (2 * JOINT + np.outer(JOINT.sum(1), JOINT.sum(0))) / 3, atol=0.015)

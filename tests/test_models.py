@@ -19,7 +19,7 @@ from difftag.tagger import Tagger
 from difftag.training.tuning import calibrate
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
-NEURAL = ["uni", "crf", "mf", "bregman", "diff_uni", "diff_crf", "diff_mf", "diff_bregman"]
+NEURAL = ["uni", "crf", "mf", "bregman", "diff_uni", "diff_crf", "diff_mf", "diff_bregman", "diff_mask"]
 LINEAR = ["hmm", "feature_hmm", "memm", "feature_crf"]
 
 

@@ -22,7 +22,7 @@ LAYERS = [
     "scorer randomness",
     "model",
     "data",
-    "diffusion",
+    "diffusion agreement",
     "crf",
     "arrays devices pipeline schema settings errors __init__",
 ]

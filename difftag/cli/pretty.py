@@ -9,6 +9,7 @@ from rich.text import Text
 
 from difftag.cli.terminal import console, inert
 from difftag.data.files import name_of
+from difftag.data.formats.block import BLANK
 from difftag.errors import DifftagError, UsageError
 from difftag.stream import Answer, Stream
 from difftag.tagger import Tagged, results
@@ -51,7 +52,7 @@ def show_trace(stream: Stream, path: Path) -> None:
         rows = {}
         for t, seen, best in zip(*found, strict=True):
             for role, tags in [("sees", seen), ("says", best)]:
-                rows[f"{t} {role}"] = [f"t={t} {role}", *column.named(tags[:, c])]
+                rows[f"{t} {role}"] = [f"t={t} {role}", *(BLANK if i < 0 else column.tags[i] for i in tags[:, c])]
         for line in _lines(Tagged([column.name, *words], rows), screen.width if screen.is_terminal else _WIDTH):
             screen.print(line, soft_wrap=True)
 

@@ -64,7 +64,7 @@ def tag(
     if (pretty or trace) and output != "-":
         raise UsageError("--pretty and --trace are for reading, and cannot go with -o")
     chosen = Options(decode, seed, n_best, draws, options.names(columns), keep, confidence, scheme)
-    labeller = Labeller(load(model, device, threads, batch_size).predictor, chosen)
+    path, labeller = locate(model), Labeller(load(model, device, threads, batch_size).predictor, chosen)
 
     reported: list[Fault] = []
 
@@ -80,7 +80,7 @@ def tag(
 
         if STANDARD in inputs or not is_folder(output):
             raise UsageError("--jobs and --executor need named files, and a folder for them: -o FOLDER/")
-        _farm_out(context, Farm(executor, jobs, slurm), locate(model), stream.plan(inputs, output, locate(model)))
+        _farm_out(context, Farm(executor, jobs, slurm), path, stream.plan(inputs, output, path))
         return
     if typed and not quiet:
         say("Type a sentence and press Enter. Ctrl-D ends.")
@@ -92,7 +92,7 @@ def tag(
     if pretty is None:
         pretty = on_screen and all(map(stream.converts, inputs))
     with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
-        for target, sources in stream.plan(inputs, output, locate(model)).items():
+        for target, sources in stream.plan(inputs, output, path).items():
             with open_output(target) as write:
                 for source in sources:
                     if pretty:

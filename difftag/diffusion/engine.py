@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from difftag.arrays import Array, arange, draw, namespace, softmax
+import numpy as np
+
+from difftag.arrays import Array, arange, draw, like, namespace, softmax
 from difftag.crf import UNKNOWN, Chain, Inference
 from difftag.crf.chain import BANNED
 from difftag.crf.paths import viterbi
@@ -28,6 +30,16 @@ class Diffusion:
     inference: Inference
     sizes: Sequence[int]  # the number of tags in each column
 
+    @property
+    def steps(self) -> Sequence[int]:
+        """Those at which decoding calls the denoiser."""
+        return [t for t, _ in self.noise.halvings()]
+
+    def noised(self, gold: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """What the denoiser is trained on: noisy tags, and their steps (B,)."""
+        t = like(rng.integers(1, self.noise.steps, len(gold), endpoint=True), gold)
+        return self.corrupt(gold, t, like(rng.random(gold.shape, np.float32), gold)), t
+
     def corrupt(self, tags: Array, t: Array, uniform: Array) -> Array:  # (B, N, C)
         """Draw the noisy tags at steps `t` (B,), given a number in (0, 1) for each."""
         columns = [
@@ -50,6 +62,10 @@ class Diffusion:
             total = total + loss + chain.total(xp.where(tags == UNKNOWN, 0.0, kl))
         return total
 
+    def resolved(self, chains: list[Chain], noisy: Array) -> list[Chain]:
+        """The answer of a call that saw `noisy`."""
+        return [self.inference.resolve(chain) for chain in chains]
+
     def greedy(self, denoise: Denoiser, given: Array, uniform: Uniform, threshold: float) -> tuple[Array, list[Chain]]:
         """Feed back each call's best tags. Returns the tags, and the first call's chains, resolved.
 
@@ -60,18 +76,16 @@ class Diffusion:
         tags, rows, first = self._start(given, uniform), arange(given.shape[0], given), None
         for t, s in self.noise.halvings():
             noisy = tags[rows]
-            chains = denoise(noisy, xp.full_like(rows, t), None if first is None else rows)
-            resolved = [self.inference.resolve(chain) for chain in chains]
-            best = xp.stack([viterbi(chain) for chain in resolved], axis=-1)
-            tags[rows] = best
-            going = s > 0 and threshold > 0 and self._unsure(resolved, threshold)
-            if first is None:
-                first = resolved
-            elif going is not False:
-                going = going & xp.any((best != noisy) & chains[0].mask[..., None], axis=(1, 2))
-            if going is False or not xp.any(going):
+            chains = self.resolved(denoise(noisy, xp.full_like(rows, t), None if first is None else rows), noisy)
+            first, words = first or chains, chains[0].mask[..., None]
+            tags[rows] = best = xp.stack([viterbi(chain) for chain in chains], axis=-1)
+            if s == 0 or threshold == 0:
                 break
-            rows = rows[going]
+            going = xp.any((sureness(chains) < threshold) & words, axis=(1, 2))
+            if chains is not first:
+                going = going & xp.any((best != noisy) & words, axis=(1, 2))
+            if not len(rows := rows[going]):
+                break
         assert first is not None
         return tags, first
 
@@ -80,8 +94,7 @@ class Diffusion:
         xp = namespace(given)
         tags, first = self._start(given, uniform), None
         for t, s in self.noise.halvings():
-            chains = denoise(tags, xp.full_like(given[:, 0, 0], t))
-            chains = [self.inference.resolve(chain) for chain in chains]
+            chains = self.resolved(denoise(tags, xp.full_like(given[:, 0, 0], t)), tags)
             first = first or chains
             numbers = uniform(t)
             columns = [self._jump(chain, tags[..., c], t, s, numbers[..., c]) for c, chain in enumerate(chains)]
@@ -102,8 +115,8 @@ class Diffusion:
         """Pure noise, except for the given tags."""
         return self.corrupt(given, namespace(given).zeros_like(given[:, 0, 0]), uniform(0))
 
-    @staticmethod
-    def _unsure(chains: list[Chain], threshold: float) -> Array:  # (B,)
-        xp = namespace(chains[0].unary)
-        sureness = [xp.max(softmax(forward_backward(chain).logits), axis=-1) for chain in chains]
-        return xp.any((xp.stack(sureness, axis=-1) < threshold) & chains[0].mask[..., None], axis=(1, 2))
+
+def sureness(chains: list[Chain]) -> Array:  # (B, N, C)
+    """The probability of each word's likeliest tag in each column."""
+    xp = namespace(chains[0].unary)
+    return xp.stack([xp.max(softmax(forward_backward(chain).logits), axis=-1) for chain in chains], axis=-1)

@@ -1,13 +1,15 @@
 """The Diffusion Transformer (Peebles and Xie 2023) over noisy tags, conditioned word by word."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from difftag.nn.layers import Attention, Dropout, FeedForward
-from difftag.settings import DenoiserSettings
+from difftag.nn.tables import share_parts
+from difftag.settings import DenoiserSettings, DiffusionSettings
 
 
 def modulate(x: Tensor, shift: Tensor, scale: Tensor) -> Tensor:
@@ -33,15 +35,21 @@ class DiT(nn.Module):
     Being linear, that function splits in two: `condition` is the word's half, and runs once.
     """
 
-    def __init__(self, settings: DenoiserSettings, context: int, sizes: Sequence[int], steps: int) -> None:
+    def __init__(
+        self, settings: DenoiserSettings, context: int, tagsets: Sequence[Sequence[str]], diffusion: DiffusionSettings
+    ) -> None:
         super().__init__()
         self.width = width = settings.width
-        self.tags = nn.ModuleList(nn.Embedding(size, width) for size in sizes)
+        self.masked = diffusion.noise == "mask"  # each table then ends in a row for a hidden tag
+        tables = [nn.Embedding(len(tags) + self.masked, width) for tags in tagsets]
+        for table, tags in zip(tables, tagsets, strict=True):
+            share_parts(table, tags, spread=0.3)
+        self.tags, self.rows = nn.ModuleList(tables), [table.num_embeddings for table in tables]
         self.blocks = nn.ModuleList(DiTBlock(settings) for _ in range(settings.depth))
         modulations = 6 * settings.depth + 2
         self.condition = nn.Linear(context, modulations * width)
         # An embedding of the step followed by a linear layer is itself just an embedding.
-        self.step = nn.Embedding(steps + 1, modulations * width)
+        self.step = nn.Embedding(1 if self.masked else diffusion.steps + 1, modulations * width)
 
         # adaLN-Zero: each block starts as the identity. The last shift is the exception, so that
         # the encoder learns from the first update on.
@@ -54,9 +62,8 @@ class DiT(nn.Module):
 
     def forward(self, condition: Tensor, noisy: Tensor, t: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
         modulation = (condition + self.step(t)[:, None]).split(self.width, -1)
-        x = self.tags[0](noisy[..., 0])
-        for c in range(1, len(self.tags)):
-            x = x + self.tags[c](noisy[..., c])
+        columns = [noisy[..., c] % rows if self.masked else noisy[..., c] for c, rows in enumerate(self.rows)]
+        x = reduce(torch.add, (table(tags) for table, tags in zip(self.tags, columns, strict=True)))
         for i, block in enumerate(self.blocks):
             x = block(x, modulation[6 * i : 6 * i + 6], mask)
         return modulate(x, *modulation[-2:])

@@ -1,15 +1,19 @@
 """Heads, which turn word vectors into one column's scores. Scores that all words share come as matrices."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
+from difftag.nn.tables import share_parts
 from difftag.settings import HeadSettings
 
 
-def perceptron(width: int, hidden: int, outputs: int) -> nn.Module:
-    if not hidden:
-        return nn.Linear(width, outputs)
-    return nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+def perceptron(width: int, hidden: int, outputs: int, tags: Sequence[str] = ()) -> nn.Module:
+    """If the outputs are `tags`, those with parts in common share weights."""
+    first = [nn.Linear(width, hidden), nn.ReLU()] if hidden else []
+    share_parts(last := nn.Linear(hidden or width, outputs), tags, spread=0.02)
+    return nn.Sequential(*first, last) if hidden else last
 
 
 class Share(nn.Module):

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from difftag import devices
 from difftag.arrays import to_device
@@ -31,7 +32,7 @@ class Network(nn.Module):
         super().__init__()
         recipe, lexicon, embedding = model.recipe, model.lexicon, model.recipe.embedding
         if recipe.encoder.kind == "linear":
-            width = sum(len(column.tags) for column in model.columns)
+            width = sum(model.sizes)
             self.words = TemplateWeights(lexicon, embedding, width)
             self.encoder = LinearEncoder(lexicon, embedding, self.words.offsets, width)
         else:
@@ -43,7 +44,7 @@ class Network(nn.Module):
             self.pretrained = Pretrained(blank_transformer(model.transformer) if start is None else start, width)
         self.denoiser = None
         if model.diffusion:
-            self.denoiser = DiT(recipe.denoiser, width, model.diffusion.sizes, recipe.diffusion.steps)
+            self.denoiser = DiT(recipe.denoiser, width, [column.tags for column in model.columns], recipe.diffusion)
             width = recipe.denoiser.width
         self.heads = nn.ModuleList(_heads(model, width))
         self.mixed = False  # whether matrix products run in bfloat16; scores are float32 either way
@@ -93,6 +94,8 @@ class Network(nn.Module):
         for name, module in list(self.named_modules()):
             if isinstance(module, Table | ProjectedTable):
                 self.set_submodule(name, StoredTable(module.weight, int8))
+            elif parametrize.is_parametrized(module):
+                parametrize.remove_parametrizations(module, "weight")
         return self.frozen()
 
     def _precision(self) -> AbstractContextManager[Any]:
@@ -111,8 +114,8 @@ def _vectors(model: Model, start: Tensor | nn.Module | None) -> nn.Module | None
 def _heads(model: Model, width: int) -> Iterator[nn.Module]:
     settings, start = model.recipe.head, 0
     for column in model.columns:
-        tags, linear = len(column.tags), model.recipe.encoder.kind == "linear" and not model.diffusion
-        unary = Share(start, tags) if linear else perceptron(width, settings.hidden, tags)
+        tags, linear = len(column.tags), model.recipe.encoder.kind == "linear"
+        unary = Share(start, tags) if linear else perceptron(width, settings.hidden, tags, column.tags)
         start += tags
         if settings.kind == "hmm":
             yield MarkovHead(unary, tags, column.order)

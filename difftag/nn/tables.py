@@ -1,12 +1,18 @@
 """Tables of vectors: as they are trained, and as they are stored."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils import parametrize
 
 from difftag.nn.layers import Dropout
 
 _HIDDEN = 384
+_MOST_PARTS = 512
+_OWN_SHARE = 0.3  # of a bundle's starting weights, beside those of its parts
 
 
 class Table(nn.Embedding):
@@ -40,6 +46,33 @@ class ProjectedTable(nn.Module):
             return self.project(self.dropout(self.source[rows]))
         different, places = rows.unique(return_inverse=True)
         return F.embedding(places, self.project(self.dropout(self.source[different])))
+
+
+class SharedParts(nn.Module):
+    """Adds to each tag's row a vector for each of its parts, such as `Case=Gen`, so rare bundles learn from the rest.
+
+    As a parametrization of a weight, it is folded into that weight when training ends.
+    """
+
+    def __init__(self, has_part: Tensor, width: int, spread: float) -> None:
+        super().__init__()
+        self.has_part = nn.Buffer(has_part, persistent=False)  # (tags, parts)
+        self.vectors = nn.Parameter(torch.randn(has_part.shape[1], width) * spread)
+
+    def forward(self, weight: Tensor) -> Tensor:
+        with torch.autocast(weight.device.type, enabled=False):
+            return weight + self.has_part @ self.vectors
+
+
+def share_parts(layer: nn.Linear | nn.Embedding, tags: Sequence[str], spread: float) -> None:
+    """Tie the rows of those of `tags` that have parts in common. The layer may have further rows."""
+    parts = [dict.fromkeys(tag.split("|")) for tag in tags]
+    counts = Counter(part for own in parts for part in own)
+    if shared := [part for part, count in counts.most_common(_MOST_PARTS) if count > 1]:
+        has_part = torch.zeros(len(layer.weight), len(shared))
+        has_part[: len(tags)] = torch.tensor([[part in own for part in shared] for own in parts])
+        layer.weight.data *= _OWN_SHARE
+        parametrize.register_parametrization(layer, "weight", SharedParts(has_part, layer.weight.shape[1], spread))
 
 
 class StoredTable(nn.Module):

@@ -42,8 +42,7 @@ class Objective:
         tags = self.gold[batch.index]
         encoded, gold, partial = self._encode(network, batch, rng), network.array(tags), bool((tags == UNKNOWN).any())
         if diffusion := self.model.diffusion:
-            t = network.array(rng.integers(1, diffusion.noise.steps, len(gold), endpoint=True))
-            noisy = diffusion.corrupt(gold, t, network.array(rng.random(gold.shape, np.float32)))
+            noisy, t = diffusion.noised(gold, rng)
             chains = encoded(noisy, t)
         else:
             chains = encoded.once(range(len(self.model.columns)))

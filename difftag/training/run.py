@@ -31,7 +31,7 @@ from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
 from difftag.training.setup import set_up
 from difftag.training.team import Team, joined
-from difftag.training.tuning import calibrate, choose_threshold, dev_score
+from difftag.training.tuning import calibrate, choose_agreement, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
 _WORK_PER_SAVE = 20  # times as long as saving takes, at least
@@ -176,7 +176,8 @@ def _deferred_signals() -> Iterator[list[signal.Signals]]:
 def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folder: RunFolder) -> dict[str, Any]:
     """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
     network, device = network.stored(model.recipe.int8), network.device
-    model = calibrate(choose_threshold(model, network, dev), network, dev)
+    model = choose_agreement(choose_threshold(model, network, dev), network, dataset.tagged("train"), dev)
+    model = calibrate(model, network, dev)
     graphs, comparison = export(model, network, dev)
     save_model(folder.model, model, network, graphs)
 
@@ -197,5 +198,6 @@ def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folde
         "words_per_second": round(sum(len(dataset.tagged(split).words) for split in counts) / seconds),
         "export": comparison,
         "threshold": model.threshold,
+        "agreement": bool(model.agreement),
         "temperatures": {column.name: column.temperature for column in model.columns},
     }

@@ -1,4 +1,4 @@
-"""The settings that are chosen on dev after training: when diffusion stops, and each column's temperature."""
+"""The settings that are chosen on dev after training: when diffusion stops, agreement, and temperatures."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,8 +28,16 @@ def choose_threshold(model: Model, scorer: Scorer, dev: Corpus) -> Model:
     """The lowest threshold, and so the fewest calls, that scores as well as any."""
     if not model.diffusion:
         return model
-    scores = {value: dev_score(replace(model, threshold=value), scorer, dev) for value in _THRESHOLDS}
+    scores = {value: _whole_score(replace(model, threshold=value), scorer, dev) for value in _THRESHOLDS}
     return replace(model, threshold=min(v for v, score in scores.items() if score >= max(scores.values()) - _NOISE))
+
+
+def choose_agreement(model: Model, scorer: Scorer, train: Corpus, dev: Corpus) -> Model:
+    """Hold a one-shot model's columns to the combinations of tags in `train`, unless that loses on `dev`."""
+    if model.diffusion or len(model.columns) < 2:
+        return model
+    combinations = np.unique(model.tag_ids(train.tags, len(train.words)), axis=0).tolist()
+    return max(replace(model, combinations=combinations), model, key=lambda own: _whole_score(own, scorer, dev))
 
 
 def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
@@ -46,6 +54,13 @@ def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
     return replace(
         model, columns=tuple(replace(x, temperature=best_temperature(c)) for c, x in enumerate(model.columns))
     )
+
+
+def _whole_score(model: Model, scorer: Scorer, dev: Corpus) -> float:
+    """The share of words that are right in every column; or span F1."""
+    counts = Comparison.of_model(Predictor(model, scorer), dev, Decoding(), probabilities=False).by_sentence()
+    right, scored = counts.get("all_tags") or next(iter(counts.values()))
+    return 100 * sum(right) / max(sum(scored), 1)
 
 
 def _loss(chain: Chain, gold: Array) -> float:

@@ -11,4 +11,4 @@ embedding:
   bigram_dropout: 0.2
 encoder: {kind: linear}
 head: {kind: crf, max_tags: 256}
-train: {learning_rate: 0.03, table_learning_rate: 0.015, weight_decay: 0, smoothing: 0}
+train: {learning_rate: 0.03, table_learning_rate: 0.015, weight_decay: 0}

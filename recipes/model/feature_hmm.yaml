@@ -8,4 +8,4 @@ embedding:
   token_dropout: 0
 encoder: {kind: linear}
 head: {kind: hmm, max_tags: 256}
-train: {method: lbfgs, epochs: 4, l1: 0.01, l2: 0.05, smoothing: 0}
+train: {method: lbfgs, epochs: 4, l1: 0.01, l2: 0.05}

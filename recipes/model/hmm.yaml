@@ -9,5 +9,5 @@ embedding:
   token_dropout: 0
 encoder: {kind: linear}
 head: {kind: hmm, max_tags: 256}
-train: {method: counts, smoothing: 0}
+train: {method: counts}
 int8: false

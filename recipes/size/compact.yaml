@@ -25,4 +25,4 @@ if_distilled:
     vector_dropout: 0.05
     rare_dropout: 2
   encoder: {hidden: 64, dropout: 0.03}
-  train: {smoothing: 0, learning_rate: 4e-3}
+  train: {learning_rate: 4e-3}

@@ -3,7 +3,6 @@ embedding: {features: [form], characters: lstm, bigrams: false, feature_dropout:
 encoder: {kind: transformer, width: 64, depth: 4, hidden: 128, heads: 4, dropout: 0.1}
 head: {hidden: 32, pairs: position}
 inference: {iterations: 5}
-train: {learning_rate: 5e-3, smoothing: 0}
 if_diffusion:
   encoder: {depth: 2}
   denoiser: {width: 40, depth: 2, hidden: 56, heads: 2, dropout: 0.1}

@@ -4,6 +4,6 @@ embedding:
 encoder: {kind: transformer, width: 512, depth: 6, hidden: 1856, heads: 8, dropout: 0.2}
 head: {hidden: 256, pairs: position}
 inference: {iterations: 10}
-train: {learning_rate: 5e-4, warmup: 0.1, smoothing: 0}
+train: {learning_rate: 5e-4, warmup: 0.1}
 if_diffusion:
   denoiser: {depth: 0}  # the encoder takes all 20 million
