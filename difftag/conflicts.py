@@ -20,6 +20,8 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "vectors and encoder.pretrained exclude each other"
     if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):
         yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
+    if recipe.diffusion.noise == "mask" and recipe.head.kind != "crf":
+        yield "diffusion.noise mask needs head.kind crf"
     if bool(recipe.distill.teacher) != bool(recipe.distill.text):
         yield "distill.teacher and distill.text go together: name a model and files of untagged text"
     if recipe.distill.teacher and recipe.head.kind == "hmm":

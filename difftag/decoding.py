@@ -1,4 +1,4 @@
-"""Decoding one batch: readings of its sentences, and how probable each tag and span is."""
+"""Decoding one batch: from its scores to readings of its sentences."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from difftag.arrays import Array, arange, like, log_softmax, namespace, pick
+from difftag.arrays import Array, arange, like, namespace
 from difftag.crf import UNKNOWN, Chain
 from difftag.crf.paths import n_best, viterbi
-from difftag.crf.sums import Messages, forward_backward
-from difftag.data.spans import OUTSIDE
+from difftag.crf.sums import forward_backward
 from difftag.errors import UsageError
-from difftag.model import Column, Model
+from difftag.model import Model
 from difftag.randomness import SentenceNoise
 from difftag.scorer import Encoded
 
@@ -61,31 +60,25 @@ def decode(
     """Decode the `asked` columns of a batch, around any `given` tags (B, N, C)."""
     if model.diffusion:
         return _by_diffusion(model, encoded, asked, given, noise, how)
-    needed = range(max(asked) + 1) if model.agreement else asked
+    needed = range(max(asked) + 1) if model.agreement and how.decode == "greedy" and how.n_best == 1 else asked
     scored = zip(needed, encoded.once(needed), strict=True)
     chains = {c: model.inference.resolve(_constrained(model, c, chain, given)) for c, chain in scored}
-    own = {c: chains[c] for c in asked}
+    if how.n_best > 1:
+        return _n_best(model, chains, how.n_best)
 
-    def in_turn(chains: dict[int, Chain], choose: Callable[[int, Chain], Array]) -> tuple[Array, dict[int, Chain]]:
-        """Each column agrees with those before it. Returns the asked ones' tags, and what they were chosen from."""
+    def reading(chains: dict[int, Chain], choose: Callable[[int, Chain], Array]) -> Array:
         tags: dict[int, Array] = {}
-        narrowed = {}
         for c, chain in chains.items():
-            narrowed[c] = model.agreement.narrow(c, chain, tags.items()) if model.agreement else chain
-            tags[c] = choose(c, narrowed[c])
-        return namespace(encoded.mask).stack([tags[c] for c in asked], axis=-1), {c: narrowed[c] for c in asked}
+            tags[c] = choose(c, agreeing(model, c, chain, tags))
+        return namespace(encoded.mask).stack([tags[c] for c in asked], axis=-1)
 
     def drawn(draw: int) -> Array:
         numbers = like(noise.uniform(draw, 0), encoded.mask)
-        return in_turn(calibrated(model, chains), lambda c, chain: forward_backward(chain).sample(numbers[..., c]))[0]
+        return reading(calibrated(model, chains), lambda c, chain: forward_backward(chain).sample(numbers[..., c]))
 
     if how.decode == "sample":
-        return Decoded(list(map(drawn, range(how.draws))), own)
-    best, narrowed = in_turn(chains, lambda _, chain: viterbi(chain))
-    if how.n_best == 1:
-        return Decoded([best], own)
-    readings, exists = _joint_best(list(calibrated(model, narrowed).values()), how.n_best)
-    return Decoded(readings, own, exists)
+        return Decoded(list(map(drawn, range(how.draws))), chains)
+    return Decoded([reading(chains, lambda _, chain: viterbi(chain))], {c: chains[c] for c in asked})
 
 
 def _by_diffusion(
@@ -112,8 +105,7 @@ def _by_diffusion(
         found = [model.diffusion.greedy(denoise, known, uniform, model.threshold if how.n_best == 1 else 0.0)]
     chains = {c: found[0][1][c] for c in asked}
     if how.n_best > 1:
-        readings, exists = _joint_best(list(calibrated(model, chains).values()), how.n_best)
-        return Decoded(readings, chains, exists)
+        return _n_best(model, chains, how.n_best)
     return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls)
 
 
@@ -130,59 +122,33 @@ def calibrated(model: Model, chains: dict[int, Chain]) -> dict[int, Chain]:
     return {c: chain.scaled(1 / model.columns[c].temperature) for c, chain in chains.items()}
 
 
-def _joint_best(chains: list[Chain], count: int) -> tuple[list[Array], Array]:
-    """The best readings of independent columns are among the combinations of each one's best."""
-    xp = namespace(chains[0].unary)
-    rows = arange(len(chains[0].lengths), chains[0].unary)[:, None]
-    total = xp.zeros_like(chains[0].unary[:, :1, 0], dtype=xp.float64)
-    columns: list[Array] = []
-    for chain in chains:
-        paths, exists = n_best(chain, count)
-        precise = replace(chain, unary=xp.astype(chain.unary, xp.float64))
-        scores = xp.where(
-            exists, xp.stack([precise.score(path) for path in xp.unstack(paths, axis=1)], axis=1), -xp.inf
-        )
-        sums = (total[..., None] + scores[:, None]).reshape(len(rows), -1)
-        top = xp.argsort(-sums, axis=1, stable=True)[:, :count]
-        total, columns = sums[rows, top], [*(old[rows, top // count] for old in columns), paths[rows, top % count]]
-    return list(xp.unstack(xp.stack(columns, axis=-1), axis=1)), total > -xp.inf
+def agreeing(model: Model, c: int, chain: Chain, earlier: dict[int, Array]) -> Chain:
+    """Column `c`'s chain, once the `earlier` columns' tags (B, N) are chosen. A denoiser needs no such help."""
+    return model.agreement.narrow(c, chain, earlier.items()) if model.agreement and not model.diffusion else chain
 
 
-class Belief:
-    """One column's distribution over a batch. All results are logarithms."""
+def _n_best(model: Model, chains: dict[int, Chain], count: int) -> Decoded:
+    """A beam over the columns, which is exact if they are independent. The greedy reading stays first."""
+    some = next(iter(chains.values())).unary
+    xp, rows = namespace(some), arange(len(some), some)[:, None]
+    total = xp.zeros_like(some[:, :1, 0], dtype=xp.float64)  # (B, readings so far)
+    columns: dict[int, Array] = {}  # (B, readings so far, N)
+    for c, chain in calibrated(model, chains).items():
+        earlier = ({other: tags[:, r] for other, tags in columns.items()} for r in range(total.shape[1]))
+        narrowed = [agreeing(model, c, chain, tags) for tags in earlier]
+        found = [_scored_best(own, count) for own in ([chain] if narrowed[0] is chain else narrowed)]
+        paths, scores = (xp.stack(part, axis=1) for part in zip(*found, strict=True))
+        sums = (total[..., None] + scores).reshape(len(rows), -1)
+        top = xp.argsort(xp.where(arange(sums.shape[1], some) == 0, -xp.inf, -sums), axis=1, stable=True)[:, :count]
+        total, parents = sums[rows, top], top // count
+        columns = {other: tags[rows, parents] for other, tags in columns.items()}
+        columns[c] = paths[rows, parents % len(found), top % count]
+    return Decoded(list(xp.unstack(xp.stack(list(columns.values()), axis=-1), axis=1)), chains, total > -xp.inf)
 
-    def __init__(self, chain: Chain) -> None:
-        self.messages: Messages = forward_backward(chain)
-        self.marginals = log_softmax(self.messages.logits)
 
-    def of_tags(self, tags: Array) -> Array:  # (B, N)
-        return pick(self.marginals, tags)
-
-    def of_sequence(self, tags: Array) -> Array:  # (B,)
-        return self.messages.chain.score(tags) - self.messages.log_z()
-
-    def span_terms(self, tags: Array, column: Column) -> Array:  # (B, N)
-        """Terms that sum, over a span's words, to the probability of just that span: no more, no less.
-
-        By the Markov property it is the first tag's marginal, times each later tag given those
-        before, times the chance at either end that the neighbour is not part of the span.
-        """
-        xp, joins = namespace(tags), like(column.joins, tags)
-        before, after = tags[:, :-1], tags[:, 1:]
-        live = self.messages.chain.mask[:, 1:]
-        joined = joins[before, after] & live
-        outside = self.messages.previous_given(tags) * ~joins.mT[after]
-        opens = xp.sum(outside, axis=-1)
-        # The tag before each word is known within a span, and at its start is any that does not join.
-        ids = arange(len(column.tags), tags)
-        earlier = xp.where(joined[..., None], xp.astype(before[..., None] == ids, opens.dtype), outside)
-        earlier = xp.concat([xp.astype(tags[:, :1, None] * 0 == ids, opens.dtype), earlier], axis=1)[:, :-1]
-        following = self.messages.next_given(tags, earlier / (xp.sum(earlier, axis=-1, keepdims=True) + 1e-30))
-        closes = xp.where(live & ~joined, xp.sum(following * ~joins[before], axis=-1), 1.0)
-
-        marginal = xp.exp(self.of_tags(tags))
-        entering = xp.where(joined, pick(following, after), marginal[:, 1:] * opens)
-        terms = xp.concat([marginal[:, :1], entering], axis=1) * xp.concat(
-            [closes, xp.ones_like(marginal[:, :1])], axis=1
-        )
-        return xp.where(tags == column.ids.get(OUTSIDE, -1), 0.0, xp.log(terms + 1e-30))
+def _scored_best(chain: Chain, count: int) -> tuple[Array, Array]:  # (B, count, N), (B, count)
+    """The best sequences, and their log-probabilities: -inf where there are no more."""
+    xp, (paths, exists) = namespace(chain.unary), n_best(chain, count)
+    precise = replace(chain, unary=xp.astype(chain.unary, xp.float64))
+    scores = xp.stack([precise.score(path) for path in xp.unstack(paths, axis=1)], axis=1)
+    return paths, xp.where(exists, scores - forward_backward(chain).log_z()[:, None], -xp.inf)

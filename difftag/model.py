@@ -15,7 +15,7 @@ from difftag.crf import UNKNOWN, Bregman, Directed, Exact, Grammar, Inference, M
 from difftag.data.lexicon import Lexicon
 from difftag.data.spans import Scheme, joins
 from difftag.data.tokenizer import Tokenizer
-from difftag.diffusion import Diffusion, Masking, Noise
+from difftag.diffusion import Diffusion, MaskingDiffusion, Noise, UniformDiffusion
 from difftag.errors import UsageError, quote, suggestion
 from difftag.schema import build, flatten
 from difftag.settings import SPLITS, Recipe, SchemeName
@@ -61,7 +61,7 @@ class Model:
     lexicon: Lexicon
     columns: tuple[Column, ...]
     tokenizer: Tokenizer | None = None
-    threshold: float = 0.0  # greedy diffusion goes on while a word is less sure than this
+    threshold: float = 0.0  # greedy diffusion goes on while a tag is less sure than this
     parameters: int = 0  # outside the word tables
     transformer: dict[str, Any] | None = None  # the configuration of `encoder.pretrained`
     combinations: Sequence[Sequence[int]] = ()  # of the columns' tags, in training; if any, decoding keeps to them
@@ -78,13 +78,13 @@ class Model:
                 return Bregman(settings.iterations, settings.temperature)
 
     @cached_property
-    def diffusion(self) -> Diffusion | Masking | None:
+    def diffusion(self) -> Diffusion | None:
         settings = self.recipe.diffusion
         if not settings.steps:
             return None
         if settings.noise == "mask":
-            return Masking(settings.steps, self.inference)
-        return Diffusion(Noise(settings.steps, settings.power), self.inference, self.sizes)
+            return MaskingDiffusion(settings.steps, self.inference)
+        return UniformDiffusion(Noise(settings.steps, settings.power), self.inference, self.sizes)
 
     @cached_property
     def agreement(self) -> Agreement | None:

@@ -12,8 +12,9 @@ from typing import TypeVar
 import numpy as np
 
 from difftag.arrays import Floats, Ints, namespace, rows_of, to_numpy
+from difftag.belief import Belief
 from difftag.data.batches import Batch, batches
-from difftag.decoding import Belief, Decoded, Decoding, calibrated, decode
+from difftag.decoding import Decoded, Decoding, agreeing, calibrated, decode
 from difftag.devices import LARGE_MODEL
 from difftag.graphs import GraphScorer
 from difftag.model import Model
@@ -148,7 +149,9 @@ class Predictor:
                 if column.scheme:
                     batch.scatter(to_numpy(belief.span_terms(tags, column)), out.span_terms[r])
                 if len(decoded.readings) > 1:
-                    out.sentence_scores[r, batch.sentences] += to_numpy(belief.of_sequence(tags))
+                    earlier = {other: reading[..., j] for j, other in enumerate(decoded.chains) if j < i}
+                    own = belief if (narrowed := agreeing(self.model, c, chain, earlier)) is chain else Belief(narrowed)
+                    out.sentence_scores[r, batch.sentences] += to_numpy(own.of_sequence(tags))
             if probe is not None:
                 asked = self.scorer.array(probe[batch.index, c])
                 xp = namespace(asked)

@@ -13,6 +13,7 @@ from difftag.arrays import Floats
 from difftag.data.files import STANDARD, identity, name_of, uncompressed
 from difftag.data.formats import FileOptions
 from difftag.data.formats.block import BLANK, Block, Chunk, Format, Overflow
+from difftag.data.formats.columns import ColumnsBlock
 from difftag.data.formats.conllu import ConlluBlock
 from difftag.data.formats.lines import renumbered
 from difftag.data.formats.raw import Prose, TypedProse, Unsegmented
@@ -171,6 +172,15 @@ class Stream:
     def given(self, block: Block) -> dict[str, list[str]]:
         """The input's tags. Even the columns not asked for inform the rest. Only CoNLL-U holds several."""
         model, asked = self.labeller.predictor.model, list(self.labeller.columns.values())
+        if (
+            isinstance(block, ColumnsBlock)
+            and block.layout.label is None
+            and block.layout.width > block.layout.word + 1
+        ):
+            raise DifftagError(
+                f"{block.source}: --keep finds no {asked[0].name} tags; name their field with --label-column, "
+                "or their kind with --columns"
+            )
         held = model.columns if isinstance(block, ConlluBlock) else asked[:1]
         given = {column.name: [tag or BLANK for tag in block.tags(column.name)] for column in held}
         return {column.name: [BLANK] * len(block.words) for column in asked} | given

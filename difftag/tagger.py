@@ -168,7 +168,7 @@ def _groups(sentences: Iterable[T]) -> Iterator[tuple[int, list[T]]]:
 def _tag(labeller: Labeller, sentences: list[Sequence[Any]], first: int) -> Iterator[Tagged]:
     names = [column.name for column in labeller.columns.values()]
     words: list[str] = []
-    given: dict[str, list[str]] = {name: [] for name in names if labeller.options.keep}
+    given: dict[str, list[str]] = {c.name: [] for c in labeller.predictor.model.columns if labeller.options.keep}
     bounds = [0]
     for number, sentence in enumerate(sentences, first + 1):
         if isinstance(sentence, str):
@@ -178,8 +178,8 @@ def _tag(labeller: Labeller, sentences: list[Sequence[Any]], first: int) -> Iter
             raise DifftagError(f"sentence {number}: {too_many_words(len(items))}")
         words += [x if isinstance(x, str) else x["form"] if isinstance(x, dict) else x[0] for x in items]
         bounds.append(len(words))
-        for c, name in enumerate(given):
-            given[name] += [_given_tag(item, c, name) for item in items]
+        for name, tags in given.items():
+            tags += [_given_tag(item, name, names) for item in items]
 
     sizes = np.diff(bounds)
     lengths = sizes[sizes > 0]
@@ -215,8 +215,9 @@ def _word_tokens(sentence: Iterable[Any]) -> list[Any]:
     return [token for token in sentence if not isinstance(token.get("id"), tuple)]
 
 
-def _given_tag(item: Any, place: int, column: str) -> str:
+def _given_tag(item: Any, column: str, asked: list[str]) -> str:
+    """A token may hold any column. A tuple holds the word, and then those `asked` for."""
     if isinstance(item, dict):
         tag = item[column] if column in item else (item.get("misc") or {}).get(column)
         return ("|".join(f"{key}={value}" for key, value in tag.items()) if isinstance(tag, dict) else tag) or BLANK
-    return BLANK if isinstance(item, str) or len(item) <= place + 1 else item[place + 1] or BLANK
+    return BLANK if isinstance(item, str) else dict(zip(asked, item[1:], strict=False)).get(column) or BLANK

@@ -1,18 +1,26 @@
 """Several columns in one model: their agreement, and bundles that share their parts."""
 
+from collections import Counter
 from dataclasses import replace
 
+import conllu
 import numpy as np
 import pytest
 import torch
 from conftest import build, shaken
 from torch import nn
 
+from difftag import load
 from difftag.agreement import Agreement
 from difftag.crf import UNKNOWN, Chain
 from difftag.decoding import Decoding
+from difftag.graphs import GraphScorer
+from difftag.nn.export import Graphs
 from difftag.nn.tables import share_parts
 from difftag.predictor import Predictor
+from difftag.trace import trace
+from difftag.training.objective import Objective
+from difftag.training.teacher import Lesson
 from difftag.training.tuning import choose_agreement
 
 
@@ -34,13 +42,29 @@ def unseen_pairs(tags, seen):
     }
 
 
-@pytest.mark.parametrize("how", [Decoding(), Decoding("sample"), Decoding(n_best=3)])
+@pytest.mark.parametrize("how", [Decoding(), Decoding("sample", draws=2), Decoding(n_best=3)])
 def test_columns_keep_to_the_pairs_seen_and_the_first_is_left_alone(untrained, how):
     free, bound, _, dev = untrained
-    apart, agreed = (predictor.predict(dev.words, dev.lengths, how).tags[0] for predictor in (free, bound))
-    assert unseen_pairs(apart, bound.model.combinations)
-    assert not unseen_pairs(agreed, bound.model.combinations)
-    assert (apart[:, 0] == agreed[:, 0]).all()
+    apart, agreed = (predictor.predict(dev.words, dev.lengths, how).tags for predictor in (free, bound))
+    assert unseen_pairs(apart[0], bound.model.combinations)
+    assert not unseen_pairs(np.concatenate(agreed), bound.model.combinations)
+    assert (apart[0, :, 0] == agreed[0, :, 0]).all()
+
+
+def test_draws_and_lists_follow_one_distribution(untrained):
+    """A word has so few readings that a list holds them all."""
+    _, bound, _, _ = untrained
+    words, lengths = ["the"], np.array([1])
+    listed = bound.predict(words, lengths, Decoding(n_best=100))
+    chances = dict(zip(map(bytes, listed.tags), np.exp(listed.sentence_scores[:, 0]), strict=True))
+    assert sum(chances.values()) == pytest.approx(1, abs=1e-4)
+    assert (np.diff(listed.sentence_scores[1:, 0]) < 1e-4).all()
+    assert (listed.tags[0] == bound.predict(words, lengths).tags[0]).all()
+
+    drawn = [bound.predict(words, lengths, Decoding("sample", seed, draws=100)) for seed in range(10)]
+    counts = Counter(bytes(tags) for own in drawn for tags in own.tags)
+    assert {key: counts[key] / 1000 for key in chances} == pytest.approx(chances, abs=0.05)
+    assert np.exp(drawn[0].sentence_scores[:, 0]) == pytest.approx([chances[bytes(t)] for t in drawn[0].tags], abs=1e-5)
 
 
 def test_a_column_is_the_same_when_asked_for_alone(untrained):
@@ -63,9 +87,10 @@ def test_a_given_tag_informs_earlier_columns_and_stays_even_if_at_odds(untrained
 
 
 def test_a_tag_that_was_never_beside_a_column_rules_nothing_out():
-    agreement, chain = Agreement(np.array([[0, 1], [1, UNKNOWN]]), [2, 3]), Chain(np.zeros((1, 3, 3)), np.array([3]))
+    agreement = Agreement(np.array([[0, 1], [1, UNKNOWN], [2, 0], [UNKNOWN, 2]]), [3, 3])
+    chain = Chain(np.zeros((1, 3, 3)), np.array([3]))
     narrowed = agreement.narrow(1, chain, [(0, np.array([[0, 1, UNKNOWN]]))])
-    assert (narrowed.unary[0] == 0).tolist() == [[False, True, False], [True] * 3, [True] * 3]
+    assert (narrowed.unary[0] == 0).tolist() == [[False, True, True], [True] * 3, [True] * 3]
 
 
 def test_agreement_is_kept_only_if_dev_bears_it_out(untrained):
@@ -74,6 +99,42 @@ def test_agreement_is_kept_only_if_dev_bears_it_out(untrained):
     tags = free.predict(dev.words, dev.lengths).tags[0]
     at_odds = replace(dev, tags={column.name: column.named(tags[:, c]) for c, column in enumerate(free.model.columns)})
     assert not choose_agreement(free.model, free.scorer, train, at_odds).agreement
+
+
+def test_given_tags_in_columns_not_asked_for_count_in_both_interfaces(difftag, write):
+    rows = [("They", "_"), ("can", "VERB"), ("fish", "_")]
+    text = "".join(f"{i}\t{word}\t_\t{tag}" + "\t_" * 6 + "\n" for i, (word, tag) in enumerate(rows, 1)) + "\n"
+    for keep, expected in [(False, "MD"), (True, "VBP")]:
+        found = difftag("tag", "en", write("in.conllu", text), "--columns=xpos", *["--keep"] * keep)
+        [tagged] = load("en").tag(conllu.parse(text), columns=["xpos"], keep=keep)
+        assert (found.rows[1][4], tagged.tags[1]) == (expected, expected)
+
+
+def test_keep_refuses_fields_in_which_it_finds_no_label(difftag, write):
+    path = write("in.tsv", "They\tPRP\ncan\tVBP\nfish\tNN\n")
+    refused = difftag("tag", "en", path, "--format=columns", "--keep")
+    assert (refused.code, refused.out, "--label-column" in refused.err) == (1, "", True)
+    assert "can\tVBP\n" in difftag("tag", "en", path, "--format=columns", "--keep", "--columns=xpos").out
+
+
+def test_masking_with_several_columns_exports_and_traces(data):
+    model, network, dataset = build(data, "pos", "conllu", "model=diff_mask", "encoder.depth=1")
+    words, lengths = dataset.splits["dev"].words[:9], np.array([9])
+    graphs = GraphScorer(Graphs(model, shaken(network.stored(False))).reader())
+    expected, found = (trace(Predictor(model, own), words, lengths, Decoding()) for own in (network, graphs))
+    assert (found.best == expected.best).all()
+    assert (found.seen == UNKNOWN).sum(-1).tolist() == [[hidden] * 9 for hidden in (3, 2, 1)]
+    assert ((found.seen == found.best[-1]) | (found.seen == UNKNOWN)).all()
+
+
+def test_under_masking_a_certain_teacher_is_the_same_as_gold_tags(data):
+    model, network, dataset = build(data, "pos", "conllu", "model=diff_mask")
+    train = dataset.splits["train"]
+    tags, losses = model.tag_ids(train.tags, len(train.words)), []
+    for targets in (tags, Lesson.of_gold(tags)):
+        objective = Objective(model, train.words, train.lengths, targets)
+        losses.append(float(objective(network.frozen(), objective.batches(200)[0], np.random.default_rng(0))))
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
 
 
 def test_a_bundle_learns_from_those_that_share_a_part():

@@ -7,11 +7,11 @@ import pytest
 from scipy.special import log_softmax, rel_entr, softmax
 
 from difftag.crf import UNKNOWN, Chain, Exact
-from difftag.diffusion import Diffusion, Masking, Noise
+from difftag.diffusion import MaskingDiffusion, Noise, UniformDiffusion
 
 K, T = 4, 8
 NOISE = Noise(T, 2.0)
-ENGINE = Diffusion(NOISE, Exact(), [K])
+ENGINE = UniformDiffusion(NOISE, Exact(), [K])
 
 
 def matrix(start, end):
@@ -102,7 +102,7 @@ def test_given_tags_are_clamped_at_every_call(how):
     assert all((call == 3).all() for call in [*seen, tags[:, 0, 0]])
 
 
-MASKING = Masking(3, Exact())
+MASKING = MaskingDiffusion(3, Exact())
 
 
 def test_masking_only_hides_and_covers_whole_and_partial_columns():

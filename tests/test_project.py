@@ -18,7 +18,7 @@ LAYERS = [
     "labeller trace",
     "predictor",
     "nn",
-    "decoding word_cache graphs archive",
+    "decoding belief word_cache graphs archive",
     "scorer randomness",
     "model",
     "data",

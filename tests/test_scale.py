@@ -18,7 +18,7 @@ from difftag.training.listener import Listener
 from difftag.training.methods import Position
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-STEADY = [f"embedding.{kind}_dropout=0" for kind in ("word", "rare", "feature", "bigram", "token", "case")]
+STEADY = [f"embedding.{kind}_dropout=0" for kind in ("word", "rare", "feature", "bigram", "token")]
 
 
 @pytest.mark.parametrize("device", ["meta", pytest.param("cuda", marks=needs_gpu)])

@@ -9,13 +9,13 @@ from difftag.arrays import Array, arange, like, namespace
 from difftag.crf import UNKNOWN, Chain, Inference
 from difftag.crf.paths import viterbi
 from difftag.crf.sums import forward_backward
-from difftag.diffusion.engine import Denoiser, Uniform, sureness
+from difftag.diffusion.process import Denoiser, Diffusion, Uniform, sureness
 
 _ALL_HIDDEN = 0.3  # the share of training sentences that are shown as the first call sees them
 
 
 @dataclass(frozen=True)
-class Masking:
+class MaskingDiffusion(Diffusion):
     """A hidden tag is UNKNOWN. How many are hidden is plain to see, so the denoiser is told no step."""
 
     calls: int
@@ -42,17 +42,14 @@ class Masking:
         return [self.inference.resolve(chain.given(noisy[..., c])) for c, chain in enumerate(chains)]
 
     def greedy(self, denoise: Denoiser, given: Array, uniform: Uniform, threshold: float) -> tuple[Array, list[Chain]]:
-        """Each call settles each word's surest open tag, and any that reaches `threshold`. The last settles all.
-
-        Returns the tags, and the first call's chains, resolved.
-        """
+        """Each call settles each word's surest open tag, and any that reaches `threshold`. The last settles all."""
         xp = namespace(given)
         tags, rows, first = xp.asarray(given, copy=True), arange(given.shape[0], given), None
         for step in self.steps:
             shown = tags[rows]
             chains = self.resolved(denoise(shown, _no_step(shown), None if first is None else rows), shown)
             first, best = first or chains, xp.stack([viterbi(chain) for chain in chains], axis=-1)
-            if step == 1 or threshold == 0:
+            if step == 1 or threshold == 0 or len(chains) == 1:
                 tags[rows] = best
                 break
             sure = xp.where(shown == UNKNOWN, sureness(chains), 0.0)

@@ -3,12 +3,14 @@
 from typing import Any
 
 from difftag.data.corpus import Corpus
+from difftag.decoding import Decoding
 from difftag.errors import DifftagError
 from difftag.graphs import GraphScorer
 from difftag.model import Model
 from difftag.nn.export import Graphs
 from difftag.nn.int8 import quantised
 from difftag.nn.network import Network
+from difftag.predictor import Predictor
 from difftag.training.tuning import dev_score
 
 _INT8_TOLERANCE = 0.045  # points of dev score
@@ -21,7 +23,13 @@ def export(model: Model, network: Network, dev: Corpus) -> tuple[Graphs, dict[st
     mixed, network.mixed = network.mixed, False
     expected = dev_score(model, network, dev)
     sample = dev.first(_SAMPLE_WORDS)
-    small = quantised(network, lambda: dev_score(model, network, sample)) if model.recipe.int8 else None
+    # Under masking, only sampling is sure to show the denoiser some tags.
+    how = Decoding("sample" if model.recipe.diffusion.noise == "mask" else "greedy")
+    small = (
+        quantised(network, lambda: Predictor(model, network).predict(sample.words, sample.lengths, how))
+        if model.recipe.int8
+        else None
+    )
     network.cpu()
     candidates = [("int8", small, _INT8_TOLERANCE), ("float32", network, max(_BROKEN, 500 / len(dev.words)))]
     for precision, candidate, tolerance in candidates:

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from difftag.errors import DifftagError
 from difftag.nn.network import Network
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
@@ -43,6 +44,8 @@ class Trainer:
         return {"position": position, "weights": self._weights(), "best": self.best, "method": method}
 
     def restore(self, state: dict[str, Any]) -> None:
+        if state["weights"].keys() != self._weights().keys():
+            raise DifftagError("the checkpoint holds another network's weights; --overwrite starts anew")
         self.position, self.best = Position(**state["position"]), state["best"]
         self.network.load_state_dict(state["weights"], strict=False)
         self.method.restore(state["method"])

@@ -10,6 +10,7 @@ from difftag.crf import UNKNOWN, Chain
 from difftag.data.batches import Batch, batches
 from difftag.data.features import is_identity
 from difftag.data.lexicon import view
+from difftag.diffusion import MaskingDiffusion
 from difftag.model import Model
 from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
@@ -49,7 +50,12 @@ class Objective:
 
         losses: Array
         if self.lesson is not None:
-            losses = self._imitation(chains, *(network.array(part[batch.index]) for part in self.lesson))
+            likely, probabilities = (network.array(part[batch.index]) for part in self.lesson)
+            if isinstance(diffusion, MaskingDiffusion):  # only the hidden tags are to be learned
+                shown = [chain.given(noisy[..., c]) for c, chain in enumerate(chains)]
+                losses = self._imitation(shown, likely, probabilities * (noisy == UNKNOWN)[..., None])
+            else:
+                losses = self._imitation(chains, likely, probabilities)
         elif diffusion:
             losses = diffusion.loss(chains, gold, noisy, t, partial)
         else:

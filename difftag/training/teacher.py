@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -16,10 +17,11 @@ from numpy.typing import NDArray
 
 from difftag.archive import open_model
 from difftag.arrays import Ints, to_numpy
+from difftag.belief import Belief
 from difftag.crf import UNKNOWN
 from difftag.data.batches import Batch
 from difftag.data.files import sha256, whole_file
-from difftag.decoding import Belief, Decoded, calibrated
+from difftag.decoding import Decoded, calibrated
 from difftag.errors import DifftagError
 from difftag.model import Column, Model
 from difftag.nn.network import load_network
@@ -102,4 +104,4 @@ class Teacher:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self.model, load_network(self.model, self.path, self.device))
+        return Predictor(replace(self.model, threshold=0.0), load_network(self.model, self.path, self.device))

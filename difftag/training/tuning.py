@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from difftag.arrays import Array, namespace
+from difftag.belief import Belief
 from difftag.crf import Chain
 from difftag.data.corpus import Corpus
-from difftag.decoding import Belief, Decoding
+from difftag.decoding import Decoding
 from difftag.evaluation.comparison import Comparison
 from difftag.model import Model
 from difftag.predictor import Predictor
@@ -28,16 +29,21 @@ def choose_threshold(model: Model, scorer: Scorer, dev: Corpus) -> Model:
     """The lowest threshold, and so the fewest calls, that scores as well as any."""
     if not model.diffusion:
         return model
-    scores = {value: _whole_score(replace(model, threshold=value), scorer, dev) for value in _THRESHOLDS}
+    predictor = Predictor(model, scorer)
+    scores = {value: _whole_score(predictor.of(replace(model, threshold=value)), dev) for value in _THRESHOLDS}
     return replace(model, threshold=min(v for v, score in scores.items() if score >= max(scores.values()) - _NOISE))
 
 
 def choose_agreement(model: Model, scorer: Scorer, train: Corpus, dev: Corpus) -> Model:
-    """Hold a one-shot model's columns to the combinations of tags in `train`, unless that loses on `dev`."""
-    if model.diffusion or len(model.columns) < 2:
+    """Hold the columns to the combinations of tags in `train`, unless that loses on `dev`.
+
+    Under diffusion only given tags are affected, and `dev` has none.
+    """
+    if len(model.columns) < 2:
         return model
     combinations = np.unique(model.tag_ids(train.tags, len(train.words)), axis=0).tolist()
-    return max(replace(model, combinations=combinations), model, key=lambda own: _whole_score(own, scorer, dev))
+    agreeing, predictor = replace(model, combinations=combinations), Predictor(model, scorer)
+    return agreeing if model.diffusion else max(agreeing, model, key=lambda own: _whole_score(predictor.of(own), dev))
 
 
 def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
@@ -56,10 +62,11 @@ def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
     )
 
 
-def _whole_score(model: Model, scorer: Scorer, dev: Corpus) -> float:
-    """The share of words that are right in every column; or span F1."""
-    counts = Comparison.of_model(Predictor(model, scorer), dev, Decoding(), probabilities=False).by_sentence()
-    right, scored = counts.get("all_tags") or next(iter(counts.values()))
+def _whole_score(predictor: Predictor, dev: Corpus) -> float:
+    """The share of words that are right in every column, if any word has all; else the first measure."""
+    counts = Comparison.of_model(predictor, dev, Decoding(), probabilities=False).by_sentence()
+    whole = counts.get("all_tags")
+    right, scored = whole if whole and any(whole[1]) else next(iter(counts.values()))
     return 100 * sum(right) / max(sum(scored), 1)
 
 

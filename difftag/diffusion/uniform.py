@@ -1,8 +1,7 @@
-"""Training and decoding by diffusion. Tags come as (B, N, C), for C columns denoised together."""
+"""The paper's diffusion, whose noise replaces tags with random ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -12,31 +11,22 @@ from difftag.crf.chain import BANNED
 from difftag.crf.paths import viterbi
 from difftag.crf.sums import forward_backward
 from difftag.diffusion.noise import Noise
+from difftag.diffusion.process import Denoiser, Diffusion, Uniform, sureness
 
 _TINY = 1e-30  # keeps the logarithm of a zero probability finite
 
-Uniform: TypeAlias = Callable[[int], Array]
-"""Gives the i-th set of random numbers in (0, 1), one for each word and column: (B, N, C)."""
-
-
-class Denoiser(Protocol):
-    def __call__(self, noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
-        """One chain per column, from tags (R, N, C) at steps (R,), for these rows or else all."""
-
 
 @dataclass(frozen=True)
-class Diffusion:
+class UniformDiffusion(Diffusion):
     noise: Noise
     inference: Inference
     sizes: Sequence[int]  # the number of tags in each column
 
     @property
     def steps(self) -> Sequence[int]:
-        """Those at which decoding calls the denoiser."""
         return [t for t, _ in self.noise.halvings()]
 
     def noised(self, gold: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """What the denoiser is trained on: noisy tags, and their steps (B,)."""
         t = like(rng.integers(1, self.noise.steps, len(gold), endpoint=True), gold)
         return self.corrupt(gold, t, like(rng.random(gold.shape, np.float32), gold)), t
 
@@ -63,15 +53,10 @@ class Diffusion:
         return total
 
     def resolved(self, chains: list[Chain], noisy: Array) -> list[Chain]:
-        """The answer of a call that saw `noisy`."""
         return [self.inference.resolve(chain) for chain in chains]
 
     def greedy(self, denoise: Denoiser, given: Array, uniform: Uniform, threshold: float) -> tuple[Array, list[Chain]]:
-        """Feed back each call's best tags. Returns the tags, and the first call's chains, resolved.
-
-        A sentence stops once its tags repeat, or its least sure word reaches `threshold`.
-        The denoiser must already condition its chains on `given`.
-        """
+        """Feed back each call's best tags, until they repeat or the sentence's least sure reaches `threshold`."""
         xp = namespace(given)
         tags, rows, first = self._start(given, uniform), arange(given.shape[0], given), None
         for t, s in self.noise.halvings():
@@ -90,7 +75,7 @@ class Diffusion:
         return tags, first
 
     def sample(self, denoise: Denoiser, given: Array, uniform: Uniform) -> tuple[Array, list[Chain]]:
-        """The paper's decoding: draw every jump from the posterior. Returns what `greedy` does."""
+        """The paper's decoding: draw every jump from the posterior."""
         xp = namespace(given)
         tags, first = self._start(given, uniform), None
         for t, s in self.noise.halvings():
@@ -114,9 +99,3 @@ class Diffusion:
     def _start(self, given: Array, uniform: Uniform) -> Array:
         """Pure noise, except for the given tags."""
         return self.corrupt(given, namespace(given).zeros_like(given[:, 0, 0]), uniform(0))
-
-
-def sureness(chains: list[Chain]) -> Array:  # (B, N, C)
-    """The probability of each word's likeliest tag in each column."""
-    xp = namespace(chains[0].unary)
-    return xp.stack([xp.max(softmax(forward_backward(chain).logits), axis=-1) for chain in chains], axis=-1)
