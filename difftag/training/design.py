@@ -17,6 +17,9 @@ from difftag.training.listener import Listener
 
 MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64
+_LARGE = 200_000  # words, above which there are fewer epochs
+# The usual epochs, the words below which there are more, and the batch size as a multiple of the usual.
+_SCHEDULES = {"pretrained": (2, _LARGE, 0.6), "linear": (8, _LARGE, 2), "network": (15, 30_000, 1)}
 
 
 def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowledge, listener: Listener) -> Model:
@@ -34,9 +37,10 @@ def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowled
 def settle(recipe: Recipe, words: int) -> Recipe:
     """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
     train, encoder = recipe.train, recipe.encoder
-    # The epochs for 200,000 words, and the batch size as a multiple of the usual.
-    epochs, batch = (2, 0.6) if encoder.pretrained else (8, 2) if encoder.kind == "linear" else (15, 1)
-    epochs = min(max(round(epochs * (200_000 / words) ** 0.35), epochs // 3, 1), 100)
+    kind = "pretrained" if encoder.pretrained else "linear" if encoder.kind == "linear" else "network"
+    epochs, small, batch = _SCHEDULES[kind]
+    factor = _LARGE / words if words > _LARGE else max(1, small / words)
+    epochs = min(max(round(epochs * factor**0.35), epochs // 3, 1), 100)
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     size = train.batch_size or min(max(round(batch * words**0.5 / 16) * 32, 64), 2048)
     return replace(recipe, train=replace(train, batch_size=size, epochs=epochs))
