@@ -1,4 +1,4 @@
-"""How well a grid's models make their columns agree, and use given tags. Errors are against the `crf` runs."""
+"""How well a grid's models make their columns agree, and use given tags. With fewer errors than a baseline, in %."""
 
 from argparse import ArgumentParser
 from collections import defaultdict
@@ -16,9 +16,10 @@ from difftag.evaluation.runs import error_reduction, find_groups
 
 
 def variants(model):
-    if model.diffusion:
-        return {", one call": replace(model, threshold=0), ", all calls": replace(model, threshold=np.inf)}
-    return {"": model, ", no agreement": replace(model, combinations=())}
+    """By name. As trained, with no agreement, and with that and a single denoiser call."""
+    apart = replace(model, combinations=())
+    found = {"": model, ", no agreement": apart}
+    return found | {", no agreement, one call": replace(apart, threshold=0)} if model.diffusion else found
 
 
 def counts(predictor, gold):
@@ -45,6 +46,7 @@ def counts(predictor, gold):
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("runs", type=Path, help="the folder of a grid such as study_columns")
 parser.add_argument("gold", type=Path)
+parser.add_argument("--baseline", default="crf", help="the name of a row")
 options = parser.parse_args()
 
 document, found = Document(options.gold, FileOptions()), defaultdict(lambda: defaultdict(list))
@@ -55,12 +57,13 @@ for run in (run for group in find_groups(options.runs) for run in group):
         for measure, own in counts(predictor.of(model), gold).items():
             found[" ".join(run.values.values()) + suffix][measure].append(own)
 
-print("| Model |", " | ".join(found["crf"]), "|\n|---" + "|---" * len(found["crf"]) + "|")
+header = found[options.baseline]
+print("| Model |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
 for name, measures in found.items():
     cells = []
     for measure, seeds in measures.items():
-        own, base = np.array(seeds, float), np.array(found["crf"][measure], float)
+        own, base = np.array(seeds, float), np.array(found[options.baseline][measure], float)
         scores = 100 * np.divide(*own.sum(2).T)
         gain = "{percent:.1f} [{low:.1f}, {high:.1f}]".format(**error_reduction(own, base))
-        cells.append(f"{scores.mean():.2f} ± {scores.std(ddof=1):.2f}" + f"<br>{gain}" * (name != "crf"))
+        cells.append(f"{scores.mean():.2f} ± {scores.std(ddof=1):.2f}" + f"<br>{gain}" * (name != options.baseline))
     print(f"| {name} | {' | '.join(cells)} |")
