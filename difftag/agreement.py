@@ -10,24 +10,31 @@ import numpy as np
 from difftag.arrays import Array, Ints, like, rows_of
 from difftag.crf import UNKNOWN, Chain
 
-_PENALTY = -50  # finite, since given tags may leave no choice that was ever seen
+_NEVER = -50  # finite, since given tags may leave no choice that was ever seen
+_RARE = 0.02  # of a tag's occurrences. A rarer pair is often a slip, and costs the logarithm of how much rarer.
+
+
+def combinations(tags: Ints) -> list[list[int]]:
+    """The different rows of `tags` (words, C), each followed by its count."""
+    return np.column_stack(np.unique(tags, axis=0, return_counts=True)).tolist()
 
 
 class Agreement:
-    def __init__(self, combinations: Ints, sizes: Sequence[int]) -> None:
-        """`combinations` (M, C) are the tags that words had in training."""
+    def __init__(self, counted: Ints, sizes: Sequence[int]) -> None:
+        """From the `combinations` of tags in training."""
         self._tables: dict[tuple[int, int, Any], Array] = {}  # by two columns, and the device that has a copy
         for other, c in permutations(range(len(sizes)), 2):
-            pairs = combinations[:, [other, c]]
-            left, right = pairs[(pairs != UNKNOWN).all(1)].T
+            known = counted[(counted[:, [other, c]] != UNKNOWN).all(1)]
+            pairs, places = np.unique(known[:, [other, c]], axis=0, return_inverse=True)
+            (left, right), counts = pairs.T, np.bincount(places, known[:, -1])
             # A tag that was never seen beside the other column goes with anything. So does UNKNOWN, the last row.
             table = np.zeros((sizes[other] + 1, sizes[c]), np.int16)
-            table[np.ix_(np.unique(left), np.unique(right))] = _PENALTY
-            table[left, right] = 0
+            table[np.ix_(np.unique(left), np.unique(right))] = _NEVER
+            table[left, right] = np.log(counts / np.bincount(right, counts)[right] / _RARE).clip(max=0).round()
             self._tables[other, c, None] = table
 
     def narrow(self, c: int, chain: Chain, others: Iterable[tuple[int, Array]]) -> Chain:
-        """Column `c`'s chain, without the tags that never went with these `others`, each a column and its (B, N)."""
+        """Column `c`'s chain, given the tags of some `others`, each a column and its tags (B, N)."""
         penalties = [rows_of(self._table(other, c, tags), tags) for other, tags in others if other != c]
         return replace(chain, unary=chain.unary + sum(penalties)) if penalties else chain
 

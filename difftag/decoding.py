@@ -52,6 +52,7 @@ class Decoded(NamedTuple):
     chains: dict[int, Chain]  # resolved; under diffusion, from the first call
     exists: Array | None = None  # (B, readings): a short sentence may have fewer than n best
     calls: Sequence[tuple[Array, Array | None, list[Chain]]] = ()  # of the denoiser: its input, rows and chains
+    in_turn: bool = True  # whether each column was chosen given those before it
 
 
 def decode(
@@ -66,7 +67,7 @@ def decode(
     if how.n_best > 1:
         return _n_best(model, chains, how.n_best)
 
-    def reading(chains: dict[int, Chain], choose: Callable[[int, Chain], Array]) -> Array:
+    def reading(choose: Callable[[int, Chain], Array]) -> Array:
         tags: dict[int, Array] = {}
         for c, chain in chains.items():
             tags[c] = choose(c, agreeing(model, c, chain, tags))
@@ -74,11 +75,11 @@ def decode(
 
     def drawn(draw: int) -> Array:
         numbers = like(noise.uniform(draw, 0), encoded.mask)
-        return reading(calibrated(model, chains), lambda c, chain: forward_backward(chain).sample(numbers[..., c]))
+        return reading(lambda c, chain: forward_backward(model.columns[c].calibrated(chain)).sample(numbers[..., c]))
 
     if how.decode == "sample":
         return Decoded(list(map(drawn, range(how.draws))), chains)
-    return Decoded([reading(chains, lambda _, chain: viterbi(chain))], {c: chains[c] for c in asked})
+    return Decoded([reading(lambda _, chain: viterbi(chain))], {c: chains[c] for c in asked})
 
 
 def _by_diffusion(
@@ -106,7 +107,7 @@ def _by_diffusion(
     chains = {c: found[0][1][c] for c in asked}
     if how.n_best > 1:
         return _n_best(model, chains, how.n_best)
-    return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls)
+    return Decoded([tags[..., asked] for tags, _ in found], chains, calls=calls, in_turn=False)
 
 
 def _constrained(model: Model, c: int, chain: Chain, given: Array | None) -> Chain:
@@ -118,13 +119,9 @@ def _constrained(model: Model, c: int, chain: Chain, given: Array | None) -> Cha
     return chain.under(grammar) if (grammar := model.columns[c].grammar) else chain
 
 
-def calibrated(model: Model, chains: dict[int, Chain]) -> dict[int, Chain]:
-    return {c: chain.scaled(1 / model.columns[c].temperature) for c, chain in chains.items()}
-
-
 def agreeing(model: Model, c: int, chain: Chain, earlier: dict[int, Array]) -> Chain:
-    """Column `c`'s chain, once the `earlier` columns' tags (B, N) are chosen. A denoiser needs no such help."""
-    return model.agreement.narrow(c, chain, earlier.items()) if model.agreement and not model.diffusion else chain
+    """Column `c`'s chain, once the `earlier` columns' tags (B, N) are chosen."""
+    return model.agreement.narrow(c, chain, earlier.items()) if model.agreement else chain
 
 
 def _n_best(model: Model, chains: dict[int, Chain], count: int) -> Decoded:
@@ -133,10 +130,11 @@ def _n_best(model: Model, chains: dict[int, Chain], count: int) -> Decoded:
     xp, rows = namespace(some), arange(len(some), some)[:, None]
     total = xp.zeros_like(some[:, :1, 0], dtype=xp.float64)  # (B, readings so far)
     columns: dict[int, Array] = {}  # (B, readings so far, N)
-    for c, chain in calibrated(model, chains).items():
+    for c, chain in chains.items():
         earlier = ({other: tags[:, r] for other, tags in columns.items()} for r in range(total.shape[1]))
         narrowed = [agreeing(model, c, chain, tags) for tags in earlier]
-        found = [_scored_best(own, count) for own in ([chain] if narrowed[0] is chain else narrowed)]
+        different = [chain] if narrowed[0] is chain else narrowed
+        found = [_scored_best(model.columns[c].calibrated(own), count) for own in different]
         paths, scores = (xp.stack(part, axis=1) for part in zip(*found, strict=True))
         sums = (total[..., None] + scores).reshape(len(rows), -1)
         top = xp.argsort(xp.where(arange(sums.shape[1], some) == 0, -xp.inf, -sums), axis=1, stable=True)[:, :count]

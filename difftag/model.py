@@ -11,12 +11,12 @@ import numpy as np
 
 from difftag.agreement import Agreement
 from difftag.arrays import Bools, Ints
-from difftag.crf import UNKNOWN, Bregman, Directed, Exact, Grammar, Inference, MeanField
+from difftag.crf import UNKNOWN, Bregman, Chain, Directed, Exact, Grammar, Inference, MeanField
 from difftag.data.lexicon import Lexicon
 from difftag.data.spans import Scheme, joins
 from difftag.data.tokenizer import Tokenizer
 from difftag.diffusion import Diffusion, MaskingDiffusion, Noise, UniformDiffusion
-from difftag.errors import UsageError, quote, suggestion
+from difftag.errors import UsageError, quote
 from difftag.schema import build, flatten
 from difftag.settings import SPLITS, Recipe, SchemeName
 
@@ -51,6 +51,9 @@ class Column:
         """The scores that decoding weighs at each word."""
         return len(self.tags) ** (max(self.order, bool(self.scheme_name)) + 1)
 
+    def calibrated(self, chain: Chain) -> Chain:
+        return chain.scaled(1 / self.temperature)
+
     def named(self, ids: Ints) -> list[str]:
         return np.array(self.tags, object)[ids].tolist()
 
@@ -64,7 +67,7 @@ class Model:
     threshold: float = 0.0  # greedy diffusion goes on while a tag is less sure than this
     parameters: int = 0  # outside the word tables
     transformer: dict[str, Any] | None = None  # the configuration of `encoder.pretrained`
-    combinations: Sequence[Sequence[int]] = ()  # of the columns' tags, in training; if any, decoding keeps to them
+    combinations: Sequence[Sequence[int]] = ()  # of the columns' tags in training, with counts, for `agreement`
 
     @cached_property
     def inference(self) -> Inference:
@@ -107,7 +110,7 @@ class Model:
         own = [column.name for column in self.columns]
         for name in names:
             if name not in own:
-                raise UsageError(f"this model has no column {quote(name)}{suggestion(name, own)}")
+                raise UsageError(f"this model has no column {quote(name)}; it has {', '.join(own)}")
         return {c: column for c, column in enumerate(self.columns) if column.name in (names or own)}
 
     def to_json(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import numpy as np
 from difftag.arrays import Floats, Ints, namespace, rows_of, to_numpy
 from difftag.belief import Belief
 from difftag.data.batches import Batch, batches
-from difftag.decoding import Decoded, Decoding, agreeing, calibrated, decode
+from difftag.decoding import Decoded, Decoding, agreeing, decode
 from difftag.devices import LARGE_MODEL
 from difftag.graphs import GraphScorer
 from difftag.model import Model
@@ -141,8 +141,9 @@ class Predictor:
         return list(self._pool.map(run, groups))
 
     def _measure(self, batch: Batch, decoded: Decoded, probe: Ints | None, out: Prediction) -> None:
-        for i, (c, chain) in enumerate(calibrated(self.model, decoded.chains).items()):
-            belief, column = Belief(chain), self.model.columns[c]
+        for i, (c, chain) in enumerate(decoded.chains.items()):
+            column = self.model.columns[c]
+            belief = Belief(column.calibrated(chain))
             for r, reading in enumerate(decoded.readings):
                 tags = reading[..., i]
                 batch.scatter(to_numpy(belief.of_tags(tags)), out.tag_scores[r, :, c])
@@ -150,7 +151,8 @@ class Predictor:
                     batch.scatter(to_numpy(belief.span_terms(tags, column)), out.span_terms[r])
                 if len(decoded.readings) > 1:
                     earlier = {other: reading[..., j] for j, other in enumerate(decoded.chains) if j < i}
-                    own = belief if (narrowed := agreeing(self.model, c, chain, earlier)) is chain else Belief(narrowed)
+                    narrowed = agreeing(self.model, c, chain, earlier) if decoded.in_turn else chain
+                    own = belief if narrowed is chain else Belief(column.calibrated(narrowed))
                     out.sentence_scores[r, batch.sentences] += to_numpy(own.of_sequence(tags))
             if probe is not None:
                 asked = self.scorer.array(probe[batch.index, c])

@@ -174,7 +174,11 @@ def _compose(text: str | bytes, source: str) -> yaml.Node | None:
         return yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        hint = (
+            "; indent with spaces, not tabs. If this is a corpus, use `train pos --train FILE`"
+            if "'\\t'" in str(error.problem)
+            else ""
+        )
         raise DifftagError(f"{source}:{line}: not valid YAML: {error.problem}{hint}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise DifftagError(f"{source}: not YAML in UTF-8: {str(error).splitlines()[0]}") from error

@@ -11,7 +11,7 @@ from conftest import build, shaken
 from torch import nn
 
 from difftag import load
-from difftag.agreement import Agreement
+from difftag.agreement import Agreement, combinations
 from difftag.crf import UNKNOWN, Chain
 from difftag.decoding import Decoding
 from difftag.graphs import GraphScorer
@@ -29,7 +29,8 @@ def untrained(data):
     """Its columns are at odds with each other."""
     model, network, dataset = build(data, "pos", "conllu", "encoder.depth=1")
     train, dev = dataset.splits["train"], dataset.splits["dev"]
-    seen = sorted(set(map(tuple, model.tag_ids(train.tags, len(train.words)).tolist())))
+    seen = combinations(model.tag_ids(train.tags, len(train.words)))
+    model = replace(model, columns=tuple(replace(column, temperature=1.3) for column in model.columns))
     return Predictor(model, shaken(network)), Predictor(replace(model, combinations=seen), network), train, dev
 
 
@@ -87,10 +88,16 @@ def test_a_given_tag_informs_earlier_columns_and_stays_even_if_at_odds(untrained
 
 
 def test_a_tag_that_was_never_beside_a_column_rules_nothing_out():
-    agreement = Agreement(np.array([[0, 1], [1, UNKNOWN], [2, 0], [UNKNOWN, 2]]), [3, 3])
+    agreement = Agreement(np.array([[0, 1, 1], [1, UNKNOWN, 1], [2, 0, 1], [UNKNOWN, 2, 1]]), [3, 3])
     chain = Chain(np.zeros((1, 3, 3)), np.array([3]))
     narrowed = agreement.narrow(1, chain, [(0, np.array([[0, 1, UNKNOWN]]))])
     assert (narrowed.unary[0] == 0).tolist() == [[False, True, True], [True] * 3, [True] * 3]
+
+
+def test_a_slip_in_the_training_data_counts_for_little():
+    agreement = Agreement(np.array(combinations(np.array([[0, 0]] * 50 + [[1, 1]] * 2730 + [[0, 1]]))), [2, 2])
+    narrowed = agreement.narrow(1, Chain(np.zeros((1, 2, 2)), np.array([2])), [(0, np.array([[0, 1]]))])
+    assert narrowed.unary[0].tolist() == [[0, -4], [-50, 0]]
 
 
 def test_agreement_is_kept_only_if_dev_bears_it_out(untrained):

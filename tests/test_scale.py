@@ -161,6 +161,7 @@ def test_a_grid_skips_finished_runs_and_outlives_a_failed_one(difftag, write, da
     written = (good / "model.pt").stat().st_mtime_ns
     assert "1 to run, 1 already done" in difftag(*call).err
     assert "have changed: order" in difftag(*call, "--set", "order=2").err
+    assert "changed\t" in difftag(*call, "--set", "order=2", "--dry-run").out
     assert (good / "model.pt").stat().st_mtime_ns == written
 
 

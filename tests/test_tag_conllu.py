@@ -42,7 +42,7 @@ def test_columns_limits_what_is_written(difftag, pos):
         ("_", "_")
     }
     result = difftag("tag", pos, CASES / "untagged.conllu", "--columns", "upso")
-    assert (result.code, "did you mean upos" in result.err) == (2, True)
+    assert (result.code, "it has upos, xpos, feats" in result.err) == (2, True)
 
 
 def test_confidence_appends_its_key_and_replaces_it_on_a_second_run(difftag, pos, write):

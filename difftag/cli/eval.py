@@ -44,8 +44,14 @@ def evaluate(
 ) -> None:
     """Score a model on a gold file, a tagged file against a gold one, or a folder of runs."""
     if second is None:
-        if not first.is_dir() or suspects or report:
-            raise UsageError("expected MODEL GOLD or GOLD PREDICTED, or else a folder of runs alone")
+        if not first.is_dir():
+            raise UsageError(f"{first} is no folder of runs; otherwise, expected MODEL GOLD or GOLD PREDICTED")
+        if suspects or report:
+            raise UsageError("--suspects and --report need a model and a gold file: difftag eval MODEL GOLD")
+        if columns:
+            raise UsageError("for a folder of runs, choose the column with --measure")
+        if json and table:
+            raise UsageError("--json and --table exclude each other")
         from difftag.evaluation import runs
 
         rows = runs.summarise(groups := runs.find_groups(first), split, decode, measure, baseline)

@@ -1,15 +1,14 @@
 """Tagged sentences for a person to read: words over their coloured tags."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from difftag.cli.terminal import console, inert
 from difftag.data.files import name_of
-from difftag.data.formats.block import BLANK
 from difftag.errors import DifftagError, UsageError
 from difftag.stream import Answer, Stream
 from difftag.tagger import Tagged, results
@@ -19,6 +18,7 @@ _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _FIXED = {"NOUN": "cyan", "PROPN": "blue", "VERB": "green", "ADJ": "yellow", "PUNCT": "dim", "O": "dim", "_": "dim"}
 _WIDTH = 100  # when the output is not a terminal
 _GAP = 2
+_HIDDEN = "?"
 
 
 def show(chunks: Iterable[list[Answer]]) -> None:
@@ -52,23 +52,25 @@ def show_trace(stream: Stream, path: Path) -> None:
         rows = {}
         for t, seen, best in zip(*found, strict=True):
             for role, tags in [("sees", seen), ("says", best)]:
-                rows[f"{t} {role}"] = [f"t={t} {role}", *(BLANK if i < 0 else column.tags[i] for i in tags[:, c])]
-        for line in _lines(Tagged([column.name, *words], rows), screen.width if screen.is_terminal else _WIDTH):
+                rows[f"t={t} {role}"] = [_HIDDEN if i < 0 else column.tags[i] for i in tags[:, c]]
+        for line in _lines(Tagged(words, rows), screen.width if screen.is_terminal else _WIDTH, [column.name, *rows]):
             screen.print(line, soft_wrap=True)
 
 
-def _lines(tagged: Tagged, width: int) -> Iterator[Text]:
+def _lines(tagged: Tagged, width: int, titles: Sequence[str] = ()) -> Iterator[Text]:
     rows = [[(inert(word), "bold") for word in tagged.words]]
     for column, tags in tagged.columns.items():
         rows.append([(inert(tag), _colour(tag)) for tag in tags])
         if column in tagged.confidence:
             rows.append([(f"{p:.2f}", "dim" if p >= 0.9 else "red") for p in tagged.confidence[column]])
-    lines = [Text() for _ in rows]
+    margin = max((cell_len(title) + _GAP for title in titles), default=0)
+    starts = [set_cell_size(inert(title), margin) for title in titles] or [""] * len(rows)
+    lines = list(map(Text, starts))
     for stack in zip(*rows, strict=True):
         size = max(cell_len(text) for text, _ in stack)
-        if lines[0].cell_len and lines[0].cell_len + size + _GAP > width:
+        if lines[0].cell_len > margin and lines[0].cell_len + size + _GAP > width:
             yield from [*lines, Text()]
-            lines = [Text() for _ in rows]
+            lines = list(map(Text, starts))
         for line, (text, style) in zip(lines, stack, strict=True):
             line.append(text, style).append(" " * (size - cell_len(text) + _GAP))
     yield from [*lines, Text()]

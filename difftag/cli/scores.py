@@ -47,7 +47,8 @@ def print_scores(summary: dict[str, Any], details: bool) -> None:
     console().print("\n".join(lines), end="\n\n")
     print_headlines({"": summary}, stderr=False)
     if details and "calls" in summary:
-        print_table(["denoiser call", "step", "score"], ([i, *c.values()] for i, c in enumerate(summary["calls"], 1)))
+        header = ["denoiser call", "step", "AllTags" if len(summary["scores"]) > 1 else "score"]
+        print_table(header, ([i, *call.values()] for i, call in enumerate(summary["calls"], 1)))
     for column, scores in summary["scores"].items() if details else ():
         parts = sorted(scores.get("per_tag", scores.get("per_type", {})).items(), key=lambda item: -item[1]["gold"])
         if parts:
@@ -61,6 +62,8 @@ def print_scores(summary: dict[str, Any], details: bool) -> None:
 def print_suspects(suspects: list[dict[str, Any]]) -> None:
     def row(s: dict[str, Any]) -> list[str]:
         place, context = f"{s['file']}:{s['line']}", f"{s['left']} [{s['word']}] {s['right']}".strip()
-        return [place, s["sentence"], s["word"], s["given"], s["predicted"], f"{s['probability']:.3f}", context]
+        tags = [s["given"], f"{s['given_probability']:.1e}", s["predicted"], f"{s['probability']:.3f}"]
+        return [place, s["sentence"], s["word"], s["column"], *tags, context]
 
-    print_table(["place", "sentence", "word", "given", "predicted", "probability", "context"], map(row, suspects))
+    header = ["place", "sentence", "word", "column", "given", "probability", "predicted", "probability", "context"]
+    print_table(header, map(row, suspects))

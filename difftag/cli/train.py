@@ -68,7 +68,8 @@ def train(
         output = output or Path("runs", recipes.run_name(path, points[0].recipe))
     if dry_run:
         for point in points:
-            print(f"{RunFolder(output / point.name).state}\t{inert(str(output / point.name))}")
+            folder = RunFolder(output / point.name)
+            print(f"{'changed' if folder.changes(point.recipe) else folder.state}\t{inert(str(folder.path))}")
         return
     if points[0].values or executor == "slurm":
         _farm_out(context, farm, path, points, output)

@@ -105,7 +105,7 @@ class Comparison:
         return {name: sides.tolist() for name, sides in counts.items()}
 
     def after_each_call(self, predictor: Predictor, how: Decoding) -> list[Scores]:
-        """The headline score of a diffusion model's best tags at each step, if it never stopped early."""
+        """The `whole_score` of a diffusion model's best tags at each step, if it never stopped early."""
         found, columns = (
             trace(predictor, self.gold.words, self.gold.lengths, how),
             predictor.model.chosen([*self.predicted]),
@@ -113,8 +113,15 @@ class Comparison:
         scores = []
         for t, best in zip(found.steps, found.best, strict=True):
             tags = {column.name: column.named(best[:, c]) for c, column in columns.items()}
-            scores.append({"t": t, "score": replace(self, predicted=tags).headline()})
+            scores.append({"t": t, "score": replace(self, predicted=tags).whole_score()})
         return scores
+
+    def whole_score(self) -> float:
+        """Span F1, or the share of words that are right in every column. If no word has all, in the first."""
+        counts = self.by_sentence()
+        whole = counts.get("all_tags")
+        right, scored = whole if whole and any(whole[1]) else next(iter(counts.values()))
+        return 100 * sum(right) / max(sum(scored), 1)
 
     def headline(self) -> float:
         """The one number that chooses between models: span F1, or accuracy.

@@ -60,19 +60,27 @@ def find_groups(folder: Path) -> list[list[Run]]:
 
 
 def _loose(folders: list[Path]) -> dict[Path, Run]:
-    """Runs outside a grid are named by their fragments, and by any setting that differs under the same fragments."""
+    """Runs outside a grid are named by their fragments, and by any setting that differs under some same fragments."""
     kinds: dict[tuple[str | None, ...], dict[Path, Values]] = defaultdict(dict)
     for folder in folders:
         flat = flatten(yaml.safe_load((folder / "recipe.yaml").read_bytes()), "")
-        settings = {key: "" if leaf.value is None else str(leaf.value) for key, leaf in flat.items()}
+        settings = {key: _as_text(leaf.value) for key, leaf in flat.items()}
         kinds[tuple(settings.get(key) for key in _NAMING)][folder] = settings
-    runs = {}
-    for kind in kinds.values():
-        for folder, settings in kind.items():
-            telling = {k: v for k, v in settings.items() if k in _NAMING or any(s.get(k) != v for s in kind.values())}
-            telling.pop("seed", None)
-            runs[folder] = Run(telling, settings.get("seed", "-"), folder)
-    return runs
+    every = [(folder, settings, kind) for kind in kinds.values() for folder, settings in kind.items()]
+    telling = {
+        key
+        for _, settings, kind in every
+        for key, value in settings.items()
+        if (key in _NAMING and value) or (key != "seed" and any(other.get(key) != value for other in kind.values()))
+    }
+    return {
+        folder: Run({k: v for k, v in settings.items() if k in telling}, settings.get("seed", "-"), folder)
+        for folder, settings, _ in every
+    }
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None else ",".join(value) if isinstance(value, list) else str(value)
 
 
 def summarise(

@@ -49,7 +49,12 @@ class RunFolder:
         return "finished" if self.finished else "unfinished" if self.checkpoint.exists() else "new"
 
     def check_holds(self, recipe: Recipe) -> None:
-        """Refuse to take a run of other settings for one of `recipe`. What the recipe leaves open may be anything."""
+        """Refuse to take a run of other settings for one of `recipe`."""
+        self._refuse(self.changes(recipe))
+
+    def changes(self, recipe: Recipe) -> list[str]:
+        """How `recipe` differs from the run that is here. What it leaves open may be anything."""
+        changed: list[str] = []
         if self.state != "new" and self.recipe.exists():
             held = flatten(yaml.safe_load(self.recipe.read_bytes()), "")
             wanted = flatten(yaml.safe_load(recipes.dump(recipe)), "")
@@ -61,7 +66,7 @@ class RunFolder:
             ]
             if self.finished:
                 changed += self._changed_files(recipe)
-            self._refuse(changed)
+        return changed
 
     def _changed_files(self, recipe: Recipe) -> Iterator[str]:
         """Those of the user's own files that a finished run was not made from."""
@@ -73,7 +78,10 @@ class RunFolder:
 
     def _refuse(self, changed: list[str]) -> None:
         if changed:
-            raise DifftagError(f"{self.path} cannot be resumed, since these have changed: {', '.join(changed)}")
+            raise DifftagError(
+                f"{self.path} cannot be resumed, since these have changed: {', '.join(changed)}; "
+                "choose another folder with -o"
+            )
 
     def check_free(self, resume: bool, overwrite: bool) -> None:
         if overwrite or (resume and (self.checkpoint.exists() or not self.model.exists())):

@@ -21,7 +21,7 @@ from difftag.belief import Belief
 from difftag.crf import UNKNOWN
 from difftag.data.batches import Batch
 from difftag.data.files import sha256, whole_file
-from difftag.decoding import Decoded, calibrated
+from difftag.decoding import Decoded
 from difftag.errors import DifftagError
 from difftag.model import Column, Model
 from difftag.nn.network import load_network
@@ -94,7 +94,8 @@ class Teacher:
         lesson = Lesson(np.zeros(shape, np.int16), np.zeros(shape, np.float16))
 
         def keep(batch: Batch, decoded: Decoded) -> None:
-            for c, scores in calibrated(self.model, decoded.chains).items():
+            for c, own in decoded.chains.items():
+                scores = self.model.columns[c].calibrated(own)
                 top = torch.topk(Belief(scores).marginals.exp(), size := min(_KEPT, scores.unary.shape[2]))
                 batch.scatter(to_numpy(top.indices), lesson.tags[:, c, :size])
                 batch.scatter(to_numpy(top.values), lesson.probabilities[:, c, :size])

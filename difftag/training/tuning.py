@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from difftag.agreement import combinations
 from difftag.arrays import Array, namespace
 from difftag.belief import Belief
 from difftag.crf import Chain
@@ -37,12 +38,12 @@ def choose_threshold(model: Model, scorer: Scorer, dev: Corpus) -> Model:
 def choose_agreement(model: Model, scorer: Scorer, train: Corpus, dev: Corpus) -> Model:
     """Hold the columns to the combinations of tags in `train`, unless that loses on `dev`.
 
-    Under diffusion only given tags are affected, and `dev` has none.
+    Under diffusion that changes no greedy tag unless some are given, so `dev` has no say.
     """
     if len(model.columns) < 2:
         return model
-    combinations = np.unique(model.tag_ids(train.tags, len(train.words)), axis=0).tolist()
-    agreeing, predictor = replace(model, combinations=combinations), Predictor(model, scorer)
+    agreeing = replace(model, combinations=combinations(model.tag_ids(train.tags, len(train.words))))
+    predictor = Predictor(model, scorer)
     return agreeing if model.diffusion else max(agreeing, model, key=lambda own: _whole_score(predictor.of(own), dev))
 
 
@@ -63,11 +64,7 @@ def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
 
 
 def _whole_score(predictor: Predictor, dev: Corpus) -> float:
-    """The share of words that are right in every column, if any word has all; else the first measure."""
-    counts = Comparison.of_model(predictor, dev, Decoding(), probabilities=False).by_sentence()
-    whole = counts.get("all_tags")
-    right, scored = whole if whole and any(whole[1]) else next(iter(counts.values()))
-    return 100 * sum(right) / max(sum(scored), 1)
+    return Comparison.of_model(predictor, dev, Decoding(), probabilities=False).whole_score()
 
 
 def _loss(chain: Chain, gold: Array) -> float:

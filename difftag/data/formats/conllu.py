@@ -137,7 +137,9 @@ def _misshapen(line: str, expected: int) -> str:
     if len(line.split(maxsplit=expected)) == expected > found:
         return f"{message}: fields must be separated by tabs, not spaces"
     if found < expected - 2:
-        return f"{message} in {quote(line)}; if this is not CoNLL-U, name its format with --format"
+        return (
+            f"{message} in {quote(line)}; if this is not CoNLL-U, name its format with --format, such as raw for prose"
+        )
     return message
 
 
