@@ -273,3 +273,14 @@ def test_an_hmm_scores_its_transitions_from_edge_to_edge(make, order):
         path = [3] * order + tags[: len(unary)] + [3] * (order > 0)
         moves = sum(table[tuple(path[i : i + order + 1])] for i in range(len(path) - order))
         assert float(score) == pytest.approx(moves + unary[range(len(unary)), tags[: len(unary)]].sum())
+
+
+@pytest.mark.parametrize("shape", [(5, 5), (8, 11, 5, 5)])
+def test_bregman_in_float32_holds_up_to_its_widest_pair_scores(shape):
+    rng = np.random.default_rng(0)
+    chain = Chain(rng.normal(0, 40, (8, 12, 5)), rng.integers(1, 13, 8), rng.choice([-29.9, 29.9], shape))
+    found, expected = (
+        Bregman(3).partition(chain.mapped(lambda scores, own=own: scores.astype(own))) for own in ("float32", "float64")
+    )
+    for ours, exact in zip(found[:3], expected[:3], strict=True):
+        np.testing.assert_allclose(ours, exact, rtol=1e-4, atol=1e-3)

@@ -9,6 +9,9 @@ from difftag.crf.inference import Variational
 from difftag.crf.messages import Transfer, to_words
 from difftag.crf.sums import Partition
 
+# Messages go one step before they are logarithms again, so pair scores may span more than in exact inference.
+_SAFE_SPREAD = 60.0
+
 
 class _Dual(NamedTuple):
     """Each word's unary score, split between the pair that it ends and the pair that it starts."""
@@ -45,7 +48,7 @@ class Bregman(Variational):
     def _solve(self, chain: Chain) -> _Dual:
         chain = chain.scaled(1 / self.temperature)
         xp, unary = namespace(chain.unary), chain.unary
-        rightward = Transfer.of(chain.pair)
+        rightward = Transfer.of(chain.pair, _SAFE_SPREAD)
         leftward = rightward.reversed()
         position = arange(unary.shape[1], unary)[:, None]
         inner = (position > 0) & (position < chain.lengths[:, None, None] - 1)  # in two pairs

@@ -43,12 +43,12 @@ class Transfer:
     offset: float | None
 
     @classmethod
-    def of(cls, pair: Array) -> Self:
+    def of(cls, pair: Array, spread: float = _SAFE_SPREAD) -> Self:
         xp = namespace(pair)
         if 0 in pair.shape or not on_host(pair):
             return cls(pair, None)
         low, high = float(xp.min(detach(pair))), float(xp.max(detach(pair)))
-        return cls(xp.exp(pair - high), high) if high - low < _SAFE_SPREAD else cls(pair, None)
+        return cls(xp.exp(pair - high), high) if high - low < spread else cls(pair, None)
 
     def __call__(self, incoming: Array) -> Array:  # (..., K)
         if self.offset is None:
