@@ -147,7 +147,7 @@ class TrainSettings:
     l2: Amount = 0.0
     prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
     weight_decay: Amount = 0.05
-    smoothing: Amount | None = None  # by default, only for entities
+    smoothing: Amount = 0.0
     warmup: Rate = 0.05
     clip: Scale = 1.0
 

@@ -154,6 +154,4 @@ def test_a_blank_tag_is_unknown_and_not_a_class():
 def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
     small, large = (settle(recipe.load(None), words).train for words in (3_000, 300_000))
     assert small.epochs > large.epochs
-    named = [("pos", []), ("ner", []), ("ner", ["model=hmm"]), ("ner", ["train.smoothing=0"])]
-    assert [settle(recipe.load(recipe.find(n), own), 9).train.smoothing for n, own in named] == [0, 0.1, 0, 0]
     assert small.batch_size < large.batch_size

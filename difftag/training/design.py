@@ -17,10 +17,14 @@ from difftag.training.listener import Listener
 
 MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64
-_ENTITY_SMOOTHING = 0.1  # for tags and segmentation it gains nothing
 _LARGE = 200_000  # words, above which there are fewer epochs
 # The usual epochs, the words below which there are more, and the batch size as a multiple of the usual.
-_SCHEDULES = {"pretrained": (2, _LARGE, 0.6), "linear": (8, _LARGE, 2), "network": (15, 30_000, 1)}
+_SCHEDULES = {
+    "pretrained": (2, _LARGE, 0.6),
+    "linear": (8, _LARGE, 2),
+    "network": (15, 30_000, 1),
+    "entities": (5, _LARGE, 1),
+}
 
 
 def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowledge, listener: Listener) -> Model:
@@ -39,15 +43,12 @@ def settle(recipe: Recipe, words: int) -> Recipe:
     """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
     train, encoder = recipe.train, recipe.encoder
     kind = "pretrained" if encoder.pretrained else "linear" if encoder.kind == "linear" else "network"
-    epochs, small, batch = _SCHEDULES[kind]
+    epochs, small, batch = _SCHEDULES["entities" if kind == "network" and recipe.task == "ner" else kind]
     factor = _LARGE / words if words > _LARGE else max(1, small / words)
     epochs = min(max(round(epochs * factor**0.35), epochs // 3, 1), 100)
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     size = train.batch_size or min(max(round(batch * words**0.5 / 16) * 32, 64), 2048)
-    smoothing = train.smoothing
-    if smoothing is None:
-        smoothing = _ENTITY_SMOOTHING * (recipe.task == "ner" and kind == "network" and not recipe.distill.teacher)
-    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs, smoothing=smoothing))
+    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs))
 
 
 def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:

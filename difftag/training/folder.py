@@ -21,7 +21,7 @@ from difftag.settings import SPLITS, Recipe
 CHECKPOINT_FORMAT = 1
 
 # These follow from the corpus, if a recipe leaves them open.
-_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size", "train.smoothing")
+_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size")
 # Files are compared by their contents, and a run that ran out of memory may go on in less.
 _MOVABLE = (
     *(f"corpus.{key}" for key in (*SPLITS, "url", "hashes")),
