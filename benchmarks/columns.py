@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import difftag
+from difftag.corpus.corpus import Document
 from difftag.crf import UNKNOWN
-from difftag.data.corpus import Document
-from difftag.data.formats import FileOptions
 from difftag.evaluation.comparison import Comparison, gold_for
-from difftag.evaluation.runs import error_reduction, find_groups
+from difftag.experiments.summary import error_reduction, find_groups
+from difftag.formats import FileOptions
 
 
 def variants(model):

@@ -18,15 +18,15 @@ import chains
 import numpy as np
 import torch
 
-from difftag import recipe
-from difftag.decoding import Decoding
-from difftag.predictor import Predictor
+from difftag.config import loader as recipe
+from difftag.predict.decoding import Decoding
+from difftag.predict.predictor import Predictor
 from difftag.training import run
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
+from difftag.training.process_group import Team
 from difftag.training.setup import set_up
-from difftag.training.team import Team
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("output", type=Path, help="a JSON file")

@@ -10,18 +10,19 @@ import pytest
 import synthetic
 import torch
 
-from difftag import cli, recipe
-from difftag.graphs import GraphScorer
+from difftag import cli
+from difftag.config import loader as recipe
+from difftag.experiments.folder import RunFolder
 from difftag.nn.export import Graphs
-from difftag.predictor import Predictor
+from difftag.predict.onnx_scorer import GraphScorer
+from difftag.predict.predictor import Predictor
 from difftag.training import run
 from difftag.training.dataset import Dataset
-from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
 from difftag.training.objective import Objective
+from difftag.training.process_group import Team
 from difftag.training.setup import set_up
-from difftag.training.team import Team
 from difftag.training.tuning import dev_score
 
 if not torch.cuda.is_available():

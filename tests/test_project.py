@@ -11,20 +11,15 @@ LAYERS = [
     "__main__",
     "cli",
     "training",
-    "evaluation bench executors",
-    "grid",
-    "recipe conflicts",
-    "tagger stream",
-    "labeller trace",
-    "predictor",
+    "evaluation experiments",
+    "tagging",
     "nn",
-    "decoding belief word_cache graphs archive",
-    "scorer randomness",
+    "predict",
     "model",
-    "data",
-    "diffusion agreement",
+    "corpus formats tokenizer text config",
+    "diffusion",
     "crf",
-    "arrays devices pipeline schema settings errors __init__",
+    "arrays devices files errors __init__",
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 
@@ -50,7 +45,7 @@ def test_libraries_stay_in_their_layers():
         return {part for part, name in imports() if name[0] in libraries}
 
     assert users("typer", "rich") == {"cli"}
-    assert users("torch") == {"nn", "training", "devices", "crf"}
+    assert users("torch") == {"nn", "training", "experiments", "devices", "crf"}
 
 
 def test_the_completions_are_up_to_date():

@@ -21,9 +21,9 @@ def bench(
     quiet: options.Quiet = False,
 ) -> None:
     """Measure a model's speed, start-up time, latency and memory."""
-    from difftag.bench import measure
-    from difftag.data.formats import FileOptions
-    from difftag.tagger import load
+    from difftag.evaluation.bench import measure
+    from difftag.formats import FileOptions
+    from difftag.tagging.tagger import load
 
     predictor = load(model, device, threads, batch_size).predictor
     if not quiet:

@@ -52,11 +52,11 @@ def evaluate(
             raise UsageError("for a folder of runs, choose the column with --measure")
         if json and table:
             raise UsageError("--json and --table exclude each other")
-        from difftag.evaluation import runs
+        from difftag.experiments import summary as runs
 
         rows = runs.summarise(groups := runs.find_groups(first), split, decode, measure, baseline)
         if plots:
-            from difftag.evaluation.plots import draw
+            from difftag.experiments.plots import draw
 
             draw(plots, groups, rows)
         print_json({"split": split, "decode": decode, "groups": rows}) if json else _print_runs(rows, table)
@@ -66,14 +66,14 @@ def evaluate(
 
     from zipfile import is_zipfile
 
-    from difftag.archive import locate
     from difftag.cli.scores import print_scores, print_suspects
-    from difftag.data.corpus import Document
-    from difftag.data.files import write_text
-    from difftag.data.formats import FileOptions
-    from difftag.decoding import Decoding
+    from difftag.corpus.corpus import Document
     from difftag.evaluation.comparison import Comparison, gold_for
-    from difftag.tagger import load
+    from difftag.files import write_text
+    from difftag.formats import FileOptions
+    from difftag.model.archive import locate
+    from difftag.predict.decoding import Decoding
+    from difftag.tagging.tagger import load
 
     if report and report.exists() and any(path.exists() and report.samefile(path) for path in (first, second)):
         raise UsageError(f"--report would overwrite the input {report}")
@@ -108,7 +108,7 @@ def evaluate(
 
 
 def _print_runs(rows: list[dict[str, Any]], form: str | None) -> None:
-    from difftag.evaluation import tables
+    from difftag.experiments import tables
 
     if form:
         print(

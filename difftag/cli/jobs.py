@@ -10,7 +10,7 @@ from typer import Context
 from difftag import devices
 from difftag.cli.terminal import say
 from difftag.errors import DifftagError, UsageError
-from difftag.executors import Job, run_locally, run_on_slurm
+from difftag.experiments.executors import Job, run_locally, run_on_slurm
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ def prepare(
     quiet: options.Quiet = False,
 ) -> None:
     """Get a dataset, or check your own files. Prints statistics and every fault."""
-    from difftag import recipe as recipes
     from difftag.cli.progress import Display
+    from difftag.config import loader as recipes
     from difftag.training.dataset import Dataset, survey
 
     overrides = [

@@ -8,11 +8,11 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from difftag.cli.terminal import console, inert
-from difftag.data.files import name_of
 from difftag.errors import DifftagError, UsageError
-from difftag.stream import Answer, Stream
-from difftag.tagger import Tagged, results
-from difftag.trace import trace
+from difftag.files import name_of
+from difftag.predict.trace import trace
+from difftag.tagging.stream import Answer, Stream
+from difftag.tagging.tagger import Tagged, results
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _FIXED = {"NOUN": "cyan", "PROPN": "blue", "VERB": "green", "ADJ": "yellow", "PUNCT": "dim", "O": "dim", "_": "dim"}

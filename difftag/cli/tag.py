@@ -51,12 +51,12 @@ def tag(
     quiet: options.Quiet = False,
 ) -> None:
     """Tag files or standard input, changing only the predicted cells."""
-    from difftag.archive import locate
-    from difftag.data.files import STANDARD, open_output
-    from difftag.data.formats import FileOptions
-    from difftag.labeller import Labeller, Options
-    from difftag.stream import Stream, is_folder
-    from difftag.tagger import load
+    from difftag.files import STANDARD, open_output
+    from difftag.formats import FileOptions
+    from difftag.model.archive import locate
+    from difftag.tagging.labeller import Labeller, Options
+    from difftag.tagging.stream import Stream, is_folder
+    from difftag.tagging.tagger import load
 
     inputs = files or [STANDARD]
     typed = inputs == [STANDARD] and sys.stdin.isatty()
@@ -108,8 +108,8 @@ def tag(
 
 def _farm_out(context: Context, farm: "Farm", model: Path, plan: dict[Path, list[Path]]) -> None:
     """One job for each input. An output is done if it is newer than a record of this very call, input and model."""
-    from difftag.data.files import write_text
-    from difftag.executors import Job
+    from difftag.experiments.executors import Job
+    from difftag.files import write_text
 
     common, jobs, records = farm.arguments(context, "output"), [], Path(context.params["output"], ".difftag")
     records.mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from difftag.errors import DifftagError, UsageError
 
 if TYPE_CHECKING:
     from difftag.cli.jobs import Farm
-    from difftag.grid import Point
+    from difftag.experiments.grid import Point
 
 _File = Annotated[Path | None, Option(metavar="FILE", help="Your own file for this split.")]
 
@@ -44,11 +44,11 @@ def train(
     quiet: options.Quiet = False,
 ) -> None:
     """Train a model, or a grid of them. Writes model.pt, recipe.yaml, metrics.json and log.jsonl."""
-    from difftag import grid
-    from difftag import recipe as recipes
     from difftag.cli.jobs import Farm
     from difftag.cli.terminal import inert
-    from difftag.training.folder import RunFolder
+    from difftag.config import loader as recipes
+    from difftag.experiments import grid
+    from difftag.experiments.folder import RunFolder
 
     if resume and overwrite:
         raise UsageError("--resume and --overwrite exclude each other")
@@ -89,11 +89,12 @@ def train(
 
 def _farm_out(context: Context, farm: "Farm", path: Path, points: list["Point"], output: Path) -> None:
     """Each run is a `train --resume` of its own, so it goes on after any interruption."""
-    from difftag import devices, grid
+    from difftag import devices
     from difftag.cli.progress import Display
-    from difftag.data import datasets
-    from difftag.executors import Job
-    from difftag.training.folder import RunFolder
+    from difftag.corpus import datasets
+    from difftag.experiments import grid
+    from difftag.experiments.executors import Job
+    from difftag.experiments.folder import RunFolder
 
     given = context.params
     if "TORCHELASTIC_RUN_ID" in os.environ:

@@ -1,1 +1,1 @@
-"""Scoring predictions against gold data, and showing where they differ."""
+"""Measuring one model: its scores and its speed."""

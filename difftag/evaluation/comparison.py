@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from difftag.arrays import Bools, Floats
-from difftag.data import segmentation
-from difftag.data.batches import starts_of
-from difftag.data.corpus import Corpus, Document
-from difftag.data.spans import OUTSIDE, Scheme, Span, spans_in
-from difftag.decoding import Decoding
+from difftag.config.settings import UD_COLUMNS, SchemeName, Task
+from difftag.corpus import segmentation
+from difftag.corpus.corpus import Corpus, Document
 from difftag.errors import DifftagError, Fault, InputError, quote
 from difftag.evaluation import metrics
 from difftag.evaluation.metrics import Scores
-from difftag.model import Model
-from difftag.predictor import Predictor
-from difftag.settings import UD_COLUMNS, SchemeName, Task
-from difftag.trace import trace
+from difftag.model.spec import Model
+from difftag.predict.decoding import Decoding
+from difftag.predict.predictor import Predictor
+from difftag.predict.trace import trace
+from difftag.text.batches import starts_of
+from difftag.text.spans import OUTSIDE, Scheme, Span, spans_in
 
 _FLOOR = 0.5  # points of error, so that one perfect column does not hide the others
 _CONTEXT = 6  # words on each side

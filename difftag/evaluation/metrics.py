@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from difftag.arrays import Bools, Floats, Ints
-from difftag.data.batches import starts_of
-from difftag.data.spans import Span
+from difftag.text.batches import starts_of
+from difftag.text.spans import Span
 
 Scores: TypeAlias = dict[str, Any]
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from difftag.config.settings import DenoiserSettings, DiffusionSettings
 from difftag.nn.layers import Attention, Dropout, FeedForward
 from difftag.nn.tables import share_parts
-from difftag.settings import DenoiserSettings, DiffusionSettings
 
 
 def modulate(x: Tensor, shift: Tensor, scale: Tensor) -> Tensor:

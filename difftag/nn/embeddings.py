@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from difftag.data.lexicon import Lexicon
+from difftag.config.settings import EmbeddingSettings
+from difftag.model.lexicon import Lexicon
 from difftag.nn.layers import BiLSTM, Window
 from difftag.nn.tables import Table
-from difftag.settings import EmbeddingSettings
 
 _CHARACTER_WIDTH = 32
 _LENGTH_GROUPS = (6, 11)  # characters

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from difftag.data.lexicon import Lexicon
+from difftag.config.settings import EmbeddingSettings, EncoderSettings
+from difftag.model.lexicon import Lexicon
 from difftag.nn.embeddings import Bigrams
 from difftag.nn.layers import Attention, BiLSTM, Dropout, FeedForward, Window
-from difftag.settings import EmbeddingSettings, EncoderSettings
 
 
 class ConvBlock(nn.Module):

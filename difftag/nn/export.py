@@ -14,11 +14,11 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from difftag.archive import FORMAT, Archive
-from difftag.data.files import save_with, whole_file
-from difftag.graphs import INDEX, STAGES
-from difftag.model import Model
+from difftag.files import save_with, whole_file
+from difftag.model.archive import FORMAT, Archive
+from difftag.model.spec import Model
 from difftag.nn.network import Network
+from difftag.predict.onnx_scorer import INDEX, STAGES
 
 _LARGE = 1 << 14  # bytes; larger tensors are members of their own, shared with torch's where equal
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from difftag.config.settings import HeadSettings
 from difftag.nn.tables import share_parts
-from difftag.settings import HeadSettings
 
 
 def perceptron(width: int, hidden: int, outputs: int, tags: Sequence[str] = ()) -> nn.Module:

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from difftag.data.features import Template
-from difftag.data.lexicon import Lexicon
+from difftag.config.settings import EmbeddingSettings
+from difftag.model.lexicon import Lexicon
 from difftag.nn.embeddings import Bigrams
 from difftag.nn.tables import Table
-from difftag.settings import EmbeddingSettings
+from difftag.text.features import Template
 
 
 class TemplateWeights(nn.Module):

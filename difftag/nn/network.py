@@ -11,7 +11,7 @@ from torch.nn.utils import parametrize
 
 from difftag import devices
 from difftag.arrays import to_device
-from difftag.model import Model
+from difftag.model.spec import Model
 from difftag.nn.denoiser import DiT
 from difftag.nn.embeddings import WordEmbedding
 from difftag.nn.encoders import Encoder

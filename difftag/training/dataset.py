@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from difftag.data import datasets, segmentation
-from difftag.data.corpus import Corpus, Document
-from difftag.data.files import sha256
-from difftag.data.formats import FileOptions
-from difftag.data.formats.block import Token
-from difftag.data.spans import OUTSIDE, spans_in
+from difftag.config.settings import Recipe, Task
+from difftag.corpus import datasets, segmentation
+from difftag.corpus.corpus import Corpus, Document
 from difftag.errors import DifftagError, Fault, InputError
-from difftag.settings import Recipe, Task
+from difftag.files import sha256
+from difftag.formats import FileOptions
+from difftag.formats.block import Token
+from difftag.text.spans import OUTSIDE, spans_in
 from difftag.training.listener import Listener
 
 _HELD_OUT = 0.1

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from difftag.arrays import Ints
-from difftag.data import segmentation
-from difftag.data.corpus import Corpus
-from difftag.data.lexicon import Lexicon
-from difftag.data.spans import OUTSIDE
-from difftag.data.tokenizer import Tokenizer
+from difftag.config.settings import Recipe
+from difftag.corpus import segmentation
+from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
-from difftag.model import Column, Model
-from difftag.settings import Recipe
+from difftag.model.lexicon import Lexicon
+from difftag.model.spec import Column, Model
+from difftag.text.spans import OUTSIDE
+from difftag.tokenizer.tables import Tokenizer
 from difftag.training.dataset import Dataset
-from difftag.training.knowledge import Knowledge
 from difftag.training.listener import Listener
+from difftag.training.pretrained import Knowledge
 
 MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64

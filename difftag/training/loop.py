@@ -13,7 +13,7 @@ from difftag.nn.network import Network
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
 from difftag.training.objective import Objective
-from difftag.training.team import Team
+from difftag.training.process_group import Team
 
 
 class Trainer:

@@ -7,14 +7,14 @@ from torch.nn import functional as F
 
 from difftag.arrays import Array, Ints
 from difftag.crf import UNKNOWN, Chain
-from difftag.data.batches import Batch, batches
-from difftag.data.features import is_identity
-from difftag.data.lexicon import view
 from difftag.diffusion import MaskingDiffusion
-from difftag.model import Model
+from difftag.model.lexicon import view
+from difftag.model.spec import Model
 from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
-from difftag.scorer import Encoded, Words
+from difftag.predict.scorer import Encoded, Words
+from difftag.text.batches import Batch, batches
+from difftag.text.features import is_identity
 from difftag.training.teacher import Lesson
 
 

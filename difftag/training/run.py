@@ -13,24 +13,24 @@ from typing import Any
 import torch
 
 from difftag import __version__, devices
-from difftag.data.corpus import Corpus
-from difftag.data.files import write_text
-from difftag.decoding import Decoding
+from difftag.config.settings import Recipe
+from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
 from difftag.evaluation.comparison import Comparison
-from difftag.graphs import GraphScorer
-from difftag.model import Model
+from difftag.experiments.folder import RunFolder
+from difftag.files import write_text
+from difftag.model.spec import Model
 from difftag.nn.export import save_model
 from difftag.nn.network import Network
-from difftag.predictor import Predictor
-from difftag.settings import Recipe
+from difftag.predict.decoding import Decoding
+from difftag.predict.onnx_scorer import GraphScorer
+from difftag.predict.predictor import Predictor
 from difftag.training.dataset import Dataset
-from difftag.training.exporting import export
-from difftag.training.folder import RunFolder
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
+from difftag.training.precision import export
+from difftag.training.process_group import Team, joined
 from difftag.training.setup import set_up
-from difftag.training.team import Team, joined
 from difftag.training.tuning import calibrate, choose_agreement, choose_threshold, dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch

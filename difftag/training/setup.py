@@ -5,14 +5,14 @@ from itertools import chain
 import numpy as np
 
 from difftag import devices
-from difftag.archive import locate
 from difftag.errors import DifftagError
+from difftag.model.archive import locate
 from difftag.nn.network import Network
 from difftag.training.dataset import Dataset
 from difftag.training.design import design
-from difftag.training.knowledge import fetch
 from difftag.training.listener import Listener
 from difftag.training.objective import Objective
+from difftag.training.pretrained import fetch
 from difftag.training.teacher import Lesson, Teacher
 from difftag.training.untagged import untagged
 

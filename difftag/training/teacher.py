@@ -15,17 +15,17 @@ import platformdirs
 import torch
 from numpy.typing import NDArray
 
-from difftag.archive import open_model
 from difftag.arrays import Ints, to_numpy
-from difftag.belief import Belief
 from difftag.crf import UNKNOWN
-from difftag.data.batches import Batch
-from difftag.data.files import sha256, whole_file
-from difftag.decoding import Decoded
 from difftag.errors import DifftagError
-from difftag.model import Column, Model
+from difftag.files import sha256, whole_file
+from difftag.model.archive import open_model
+from difftag.model.spec import Column, Model
 from difftag.nn.network import load_network
-from difftag.predictor import Predictor
+from difftag.predict.decoding import Decoded
+from difftag.predict.posterior import Belief
+from difftag.predict.predictor import Predictor
+from difftag.text.batches import Batch
 from difftag.training.listener import Listener
 from difftag.training.untagged import Sentence
 

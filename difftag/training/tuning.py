@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from difftag.agreement import combinations
 from difftag.arrays import Array, namespace
-from difftag.belief import Belief
+from difftag.corpus.corpus import Corpus
 from difftag.crf import Chain
-from difftag.data.corpus import Corpus
-from difftag.decoding import Decoding
 from difftag.evaluation.comparison import Comparison
-from difftag.model import Model
-from difftag.predictor import Predictor
-from difftag.scorer import Scorer
+from difftag.model.agreement import combinations
+from difftag.model.spec import Model
+from difftag.predict.decoding import Decoding
+from difftag.predict.posterior import Belief
+from difftag.predict.predictor import Predictor
+from difftag.predict.scorer import Scorer
 
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.9, 0.99)
 _NOISE = 0.03  # points of dev score that are not worth more denoiser calls

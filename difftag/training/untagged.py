@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from difftag.data import segmentation
-from difftag.data.corpus import Corpus, Document
-from difftag.data.formats import FileOptions
-from difftag.data.formats.raw import Prose
-from difftag.data.lexicon import view
-from difftag.data.tokenizer import Tokenizer
+from difftag.corpus import segmentation
+from difftag.corpus.corpus import Corpus, Document
+from difftag.formats import FileOptions
+from difftag.formats.raw import Prose
+from difftag.model.lexicon import view
+from difftag.tokenizer.tables import Tokenizer
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 

@@ -12,7 +12,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from difftag.nn.network import Network
 from difftag.training.methods.method import Method, Position
 from difftag.training.objective import Objective
-from difftag.training.team import Team
+from difftag.training.process_group import Team
 
 _ITERATIONS = 10  # count as an epoch
 _BATCH_SIZE = 8192

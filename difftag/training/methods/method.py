@@ -10,7 +10,7 @@ import torch
 from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
 from difftag.training.objective import Objective
-from difftag.training.team import Team
+from difftag.training.process_group import Team
 
 
 @dataclass

@@ -13,15 +13,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from difftag.data.batches import Batch
 from difftag.errors import DifftagError
 from difftag.nn.blocks import wrapped_blocks
 from difftag.nn.network import Network
 from difftag.nn.tables import Table
+from difftag.text.batches import Batch
 from difftag.training.methods.method import Method, Position
 from difftag.training.methods.row_adam import RowAdam
 from difftag.training.objective import Objective
-from difftag.training.team import Team
+from difftag.training.process_group import Team
 
 _CHECK_EVERY = 100  # steps; reading the loss makes the host wait for the GPU
 

@@ -1,0 +1,1 @@
+"""Recipes: their settings, reading them, and what cannot go together."""

@@ -1,0 +1,60 @@
+"""Settings that are each valid, but cannot go together."""
+
+import re
+from collections.abc import Iterator
+
+from difftag.config.settings import Recipe
+from difftag.errors import quote
+from difftag.text.features import Template
+
+
+def conflicts(recipe: Recipe) -> Iterator[str]:
+    yield from _of_linear_models(recipe)
+    if recipe.diffusion.steps and not recipe.denoiser.depth:
+        yield f"size {recipe.size} has no denoiser (denoiser.depth is 0), so it cannot be used with {recipe.model}"
+    if recipe.diffusion.steps and recipe.denoiser.width % recipe.denoiser.heads:
+        yield "denoiser.width must be a multiple of denoiser.heads"
+    if recipe.encoder.kind == "transformer" and recipe.encoder.width % recipe.encoder.heads:
+        yield "encoder.width must be a multiple of encoder.heads"
+    if recipe.vectors and recipe.encoder.pretrained:
+        yield "vectors and encoder.pretrained exclude each other"
+    if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):
+        yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
+    if recipe.diffusion.noise == "mask" and recipe.head.kind != "crf":
+        yield "diffusion.noise mask needs head.kind crf"
+    if bool(recipe.distill.teacher) != bool(recipe.distill.text):
+        yield "distill.teacher and distill.text go together: name a model and files of untagged text"
+    if recipe.distill.teacher and recipe.head.kind == "hmm":
+        yield "an HMM cannot learn from a teacher"
+    if not recipe.embedding.features:
+        yield "embedding.features needs at least one feature"
+    if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):
+        yield f"task {recipe.task} cannot learn the columns {', '.join(recipe.columns)}"
+    for i, column in enumerate(recipe.columns):
+        if column in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
+            yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"
+        elif column in recipe.columns[:i]:
+            yield f"columns names {column} twice"
+
+
+def _of_linear_models(recipe: Recipe) -> Iterator[str]:
+    train, embedding, offsets = recipe.train, recipe.embedding, False
+    for text in embedding.features:
+        try:
+            offsets |= Template.parse(text).offset != 0
+        except ValueError as error:
+            yield f"embedding.features: {error}"
+    if recipe.encoder.kind != "linear":
+        needs = {
+            "a feature with an offset": offsets,
+            "head.kind hmm": recipe.head.kind == "hmm",
+            f"train.method {train.method}": train.method != "stochastic",
+            "train.l1 or train.l2": train.l1 or train.l2,
+        }
+        yield from (f"{what} needs a linear model, such as feature_crf" for what, used in needs.items() if used)
+    elif recipe.vectors or recipe.encoder.pretrained or recipe.diffusion.steps or embedding.characters != "none":
+        yield f"{recipe.model} is linear: it takes no vectors, pretrained encoder, diffusion or character network"
+    if recipe.head.kind == "hmm" and (offsets or embedding.bigrams):
+        yield "an HMM emits each word alone: it takes no features with offsets, and no bigrams"
+    if train.method == "counts" and recipe.head.kind != "hmm":
+        yield "train.method counts is only for an HMM"

@@ -1,0 +1,207 @@
+"""Reading recipes: defaults, then the data, model and size fragments, the recipe, and `--set`."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+
+from difftag.config.conflicts import conflicts
+from difftag.config.schema import Flat, Leaf, build
+from difftag.config.settings import SPLITS, Recipe, column_names
+from difftag.corpus.datasets import local_folder
+from difftag.errors import DifftagError, UsageError, quote, suggestion
+
+_HERE = Path(__file__).parent.parent
+PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HERE.parent / "recipes"
+
+GRID_SECTIONS = ("grid.", "except.")
+
+_MAX_BYTES = 1 << 20
+_MAX_KEYS = 10_000
+_CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
+_PATHS = ("distill.text",)
+_SOURCES = ("vectors", "encoder.pretrained", "distill.teacher")  # each a path, or a model's name
+# Sections of a fragment that apply only when another key is set.
+_CONDITIONS = {
+    "if_diffusion.": "diffusion.steps",
+    "if_vectors.": "vectors",
+    "if_pretrained.": "encoder.pretrained",
+    "if_distilled.": "distill.teacher",
+}
+_PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip|pt)$")
+_UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
+
+
+def names(kind: str = "") -> list[str]:
+    """The packaged recipes, or the packaged fragments of a kind."""
+    return sorted(path.stem for path in (PACKAGED / kind).glob("*.yaml"))
+
+
+def find(recipe: str) -> Path:
+    """A recipe's file. `pos`, `pos.yaml` and `recipes/pos.yaml` all work outside a clone."""
+    path = Path(recipe)
+    if path.is_file():
+        return path
+    name = path.name.removesuffix(".yaml")
+    if path.parent in (Path(), Path("recipes")) and name in names():
+        return PACKAGED / f"{name}.yaml"
+    raise DifftagError(f"{recipe}: no such file or packaged recipe{suggestion(name, names())}")
+
+
+def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
+    """The recipe at `path`, with each `KEY=VALUE` of `overrides` on top."""
+    problems: list[str] = []
+    return resolve(read(path, overrides, problems), path, problems)
+
+
+def read(path: Path | None, overrides: Sequence[str], problems: list[str]) -> Flat:
+    """What the recipe and the overrides themselves say."""
+    own = _read(path, problems) if path else {}
+    for override in overrides:
+        own |= _override(override, problems)
+    return own
+
+
+def resolve(own: Flat, path: Path | None, problems: list[str]) -> Recipe:
+    """Put the defaults and the fragments under `own`. Any grid is left aside."""
+    own = {key: leaf for key, leaf in own.items() if not key.startswith(GRID_SECTIONS)}
+    folders = [path.parent, PACKAGED] if path else [PACKAGED]
+
+    merged: Flat = {}
+    for kind in ("data", "model", "size"):
+        choice = own.get(kind, Leaf(getattr(Recipe, kind), "the defaults"))
+        if isinstance(choice.value, str):
+            fragment = _fragment(kind, choice, folders, problems)
+            if "encoder.kind" in fragment and "encoder.kind" in merged:
+                problems.append(f"{choice.where}: this model has an encoder of its own, so its size must be compact")
+            merged |= fragment
+    for section, condition in _CONDITIONS.items():
+        special = {key.removeprefix(section): merged.pop(key) for key in list(merged) if key.startswith(section)}
+        if (merged | own).get(condition, Leaf(None, "")).value not in (None, "0"):
+            merged |= special
+
+    recipe = build(Recipe, merged | own, problems)
+    recipe = replace(recipe, columns=column_names(recipe.columns))
+    if found := list(conflicts(recipe)):
+        raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in found))
+    return recipe
+
+
+def dump(recipe: Recipe) -> str:
+    """Every setting, as a recipe that repeats the run."""
+    return yaml.safe_dump(json.loads(json.dumps(asdict(recipe))), sort_keys=False, allow_unicode=True)
+
+
+def run_name(path: Path, recipe: Recipe) -> str:
+    """The recipe's name, then whatever of the training file, the fragments and the seed tells runs apart."""
+    own = recipe.corpus.train if recipe.corpus.train and Path(recipe.corpus.train).is_absolute() else None
+    parts = [Path(own).name.partition(".")[0] if own else recipe.data, recipe.model]
+    parts += [recipe.size] * (recipe.size != Recipe.size) + [f"seed{recipe.seed}"] * (recipe.seed != Recipe.seed)
+    return "-".join(
+        [
+            path.stem,
+            *(
+                part
+                for part in parts
+                if part and not f"_{path.stem}".endswith(f"_{part}") and not path.stem.startswith(f"{part}_")
+            ),
+        ]
+    )
+
+
+def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str]) -> Flat:
+    name = choice.value
+    for folder in folders:
+        if (path := folder / kind / f"{name}.yaml").is_file():
+            return _read(path, problems)
+    if kind == "data" and re.fullmatch(r"UD_[\w-]+", name):
+        return {"corpus.name": choice, "corpus.url": Leaf(_UD_ARCHIVE.format(name), choice.where)}
+    if kind == "data" and re.fullmatch(r"[\w-]+", name) and local_folder(name):
+        return {"corpus.name": choice}
+    others = " (or a UD repository, such as UD_Finnish-TDT)" if kind == "data" else ""
+    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, names(kind))}{others}")
+    return {}
+
+
+def _read(path: Path, problems: list[str]) -> Flat:
+    if path.stat().st_size > _MAX_BYTES:
+        raise DifftagError(f"{path}: larger than {_MAX_BYTES >> 20} MB, so not a recipe")
+    node = _compose(path.read_bytes(), str(path))
+    if node is None:
+        return {}
+    if not isinstance(node, yaml.MappingNode):
+        raise DifftagError(f"{path}:{node.start_mark.line + 1}: expected lines of `key: value`")
+    flat: Flat = {}
+    _flatten(node, "", str(path), flat, problems)
+    named = flat.get("corpus.name", Leaf(None, "")).value is not None  # then its files are bare names
+    return {key: leaf if named and key in _CORPUS else _located(key, leaf, path.parent) for key, leaf in flat.items()}
+
+
+def _override(text: str, problems: list[str]) -> Flat:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise UsageError(f"--set takes KEY=VALUE, found {quote(text)}")
+    if key in _CORPUS:
+        return {key: _located(key, Leaf(value or None, "--set"), Path())}
+    node = _compose(value, f"--set {key}")
+    return {key: _located(key, Leaf(node and _value(node, "--set", problems), "--set"), Path())}
+
+
+def _located(key: str, leaf: Leaf, folder: Path) -> Leaf:
+    """With any paths made absolute. A source is a path if it exists or is written like one, and else a name."""
+    key = key.removeprefix("grid.").removeprefix("except.")
+
+    def locate(name: str) -> str:
+        path = os.path.abspath(folder / os.path.expanduser(name))
+        if folder.resolve() == PACKAGED.resolve() and not os.path.exists(path):  # then it is the user's to supply
+            path = os.path.abspath(os.path.expanduser(name))
+        return path if name and (key not in _SOURCES or os.path.exists(path) or _PATH.search(name)) else name
+
+    if leaf.value is None or key not in (*_CORPUS, *_PATHS, *_SOURCES):
+        return leaf
+    return leaf._replace(value=list(map(locate, leaf.value)) if isinstance(leaf.value, list) else locate(leaf.value))
+
+
+@lru_cache(64)  # a grid reads the same fragments for every run
+def _compose(text: str | bytes, source: str) -> yaml.Node | None:
+    """Parse YAML without typing its values, which is the schema's job."""
+    try:
+        return yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = (
+            "; indent with spaces, not tabs. If this is a corpus, use `train pos --train FILE`"
+            if "'\\t'" in str(error.problem)
+            else ""
+        )
+        raise DifftagError(f"{source}:{line}: not valid YAML: {error.problem}{hint}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise DifftagError(f"{source}: not YAML in UTF-8: {str(error).splitlines()[0]}") from error
+
+
+def _flatten(node: yaml.MappingNode, prefix: str, source: str, flat: Flat, problems: list[str]) -> None:
+    for key_node, value in node.value:
+        where = f"{source}:{key_node.start_mark.line + 1}"
+        if not isinstance(key_node.value, str) or prefix.count(".") > 4 or len(flat) + len(problems) > _MAX_KEYS:
+            raise DifftagError(f"{where}: expected a plain key, in a recipe of modest size")
+        key = prefix + key_node.value
+        if isinstance(value, yaml.MappingNode):
+            _flatten(value, f"{key}.", source, flat, problems)
+        elif key in flat:
+            problems.append(f"{where}: the key {quote(key)} is repeated; it was set at {flat[key].where}")
+        else:
+            flat[key] = Leaf(_value(value, where, problems), where)
+
+
+def _value(node: yaml.Node, where: str, problems: list[str]) -> str | list[str] | None:
+    if isinstance(node, yaml.ScalarNode):
+        return None if node.tag.endswith(":null") else str(node.value)
+    if all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        return ["" if item.tag.endswith(":null") else item.value for item in node.value]
+    problems.append(f"{where}: expected a value, or a list of values")
+    return None

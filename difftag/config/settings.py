@@ -1,0 +1,174 @@
+"""Every setting of a run, typed and frozen. `difftag.config.loader` reads them from YAML."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+
+class Range(NamedTuple):
+    """The values that a number may take, both ends included."""
+
+    low: float
+    high: float = 1e9
+
+
+Count: TypeAlias = Annotated[int, Range(0)]
+Positive: TypeAlias = Annotated[int, Range(1)]
+Rate: TypeAlias = Annotated[float, Range(0, 0.95)]
+Amount: TypeAlias = Annotated[float, Range(0)]
+Scale: TypeAlias = Annotated[float, Range(1e-9)]
+
+Task: TypeAlias = Literal["tag", "ner", "segment"]
+FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash"]
+SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
+
+SPLITS = ("train", "dev", "test")
+UD_COLUMNS = ("upos", "xpos", "feats")
+
+
+def column_names(names: Iterable[str]) -> tuple[str, ...]:
+    """`UPOS` is `upos`. Keys in MISC keep their case."""
+    return tuple(name.lower() if name.lower() in UD_COLUMNS else name for name in names)
+
+
+@dataclass(frozen=True)
+class Hashes:
+    """Git blob ids of a dataset's downloads."""
+
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+
+
+@dataclass(frozen=True)
+class CorpusSettings:
+    """Where the labelled files are, and how to read them."""
+
+    name: str | None = None  # a dataset's folder; without it, the files below are the user's paths
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+    url: str | None = None
+    hashes: Hashes = field(default_factory=Hashes)
+    format: FormatName | None = None
+    scheme: SchemeName | None = None
+    word_column: Positive | None = None
+    label_column: Positive | None = None
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    """What is computed from a word alone."""
+
+    features: tuple[str, ...] = (
+        "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "prefix4", "prefix5", "prefix6", "prefix7",
+        "suffix1", "suffix2", "suffix3", "suffix4", "suffix5", "suffix6",
+    )  # fmt: skip
+    min_count: Positive = 1  # the occurrences that a feature needs, to be learned
+    width: Positive = 64
+    characters: Literal["none", "conv", "lstm"] = "none"
+    character_width: Positive = 64
+    bigrams: bool = True  # of the first feature
+    max_vectors: Positive = 200_000  # read from a file of vectors
+    vector_width: Positive = 64
+    vector_dropout: Rate = 0.2
+    word_dropout: Rate = 0.1
+    rare_dropout: Amount = 2.0  # a word seen n times is also hidden with probability x / (x + n)
+    feature_dropout: Rate = 0.1
+    token_dropout: Rate = 0.12  # of a word's whole vector
+    bigram_dropout: Rate = 0.5
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    kind: Literal["conv", "transformer", "lstm", "linear"] = "conv"
+    pretrained: str | None = None  # a Hugging Face encoder, fine-tuned below this one
+    width: Positive = 128
+    depth: Count = 3
+    hidden: Positive = 64
+    heads: Positive = 4
+    dropout: Rate = 0.15
+
+
+@dataclass(frozen=True)
+class DenoiserSettings:
+    width: Positive = 64
+    depth: Count = 1
+    hidden: Positive = 64
+    heads: Positive = 2
+    dropout: Rate = 0.0
+
+
+@dataclass(frozen=True)
+class HeadSettings:
+    kind: Literal["crf", "memm", "hmm"] = "crf"  # normalised globally, at each word, or over words too
+    hidden: Count = 0  # 0 makes the head linear
+    pairs: Literal["shared", "position"] = "shared"
+    max_tags: Positive = 64  # a column with more tags gets no pair scores
+
+
+@dataclass(frozen=True)
+class InferenceSettings:
+    kind: Literal["exact", "mean_field", "bregman"] = "exact"
+    iterations: Positive = 3
+    temperature: Scale = 1.0  # Bregman's τ
+
+
+@dataclass(frozen=True)
+class DiffusionSettings:
+    steps: Count = 0  # 0 is a one-shot model
+    noise: Literal["uniform", "mask"] = "uniform"
+    power: Scale = 3.0  # of uniform noise's schedule
+
+
+@dataclass(frozen=True)
+class DistillSettings:
+    """Learning from a teacher's marginals on untagged text, beside the gold data."""
+
+    teacher: str | None = None
+    text: tuple[str, ...] = ()
+    format: FormatName | None = None
+    gold_share: Rate = 0.2  # of an epoch's words; the gold data is repeated to fill it
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
+    epochs: Positive | None = None  # by default, chosen from the corpus's size
+    batch_size: Positive | None = None  # likewise; in words
+    learning_rate: Scale = 3e-3
+    table_learning_rate: Scale = 1e-2
+    pretrained_learning_rate: Scale = 4e-5
+    precision: Literal["float32", "bfloat16"] | None = None  # by default, bfloat16 where it pays
+    accumulation: Positive = 1  # the parts that a batch is cut into, to save memory
+    checkpointing: bool = False  # compute each block's activations again, to save more
+    compile: bool = False
+    l1: Amount = 0.0  # penalties on a linear model's weights, against the whole corpus's loss
+    l2: Amount = 0.0
+    prior: Scale = 0.2  # when counting, the weight of a word's class, in occurrences
+    weight_decay: Amount = 0.05
+    smoothing: Amount = 0.0
+    warmup: Rate = 0.05
+    clip: Scale = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    data: str | None = None
+    model: str = "crf"
+    size: str = "compact"
+    seed: Annotated[int, Range(0, 2**32 - 1)] = 1
+    task: Task = "tag"
+    columns: tuple[str, ...] = ()  # by default, those that the training file fills
+    order: Annotated[int, Range(0, 2)] = 1
+    vectors: str | None = None  # a text file of vectors, or a Hugging Face model for its input embeddings
+    int8: bool = True  # for the stored tables, and in the exported graphs if the dev score allows
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    denoiser: DenoiserSettings = field(default_factory=DenoiserSettings)
+    head: HeadSettings = field(default_factory=HeadSettings)
+    inference: InferenceSettings = field(default_factory=InferenceSettings)
+    diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)
+    distill: DistillSettings = field(default_factory=DistillSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)

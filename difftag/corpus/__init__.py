@@ -1,0 +1,1 @@
+"""Labelled data: finding, fetching, reading and checking it."""

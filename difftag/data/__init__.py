@@ -1,1 +1,0 @@
-"""Files, formats, vocabularies and batches. Knows nothing of networks."""

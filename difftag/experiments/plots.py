@@ -1,0 +1,70 @@
+"""Plots of many runs, with a panel for each dataset: learning curves, and score against size."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from difftag.errors import DifftagError
+from difftag.experiments.summary import Run, Values
+from difftag.files import whole_file
+
+_SIZE_KEYS = ("size", "width", "depth", "hidden")
+
+
+def draw(folder: Path, groups: list[list[Run]], rows: list[dict[str, Any]]) -> None:
+    """Write curves.svg and sizes.svg. A band or a bar is one standard deviation over seeds."""
+    finished = [(runs, row) for runs, row in zip(groups, rows, strict=True) if row["seeds"]]
+    if not finished:
+        raise DifftagError("no run has finished, so there is nothing to plot")
+    datasets = list(dict.fromkeys(row["settings"].get("data", "") for _, row in finished))
+    folder.mkdir(parents=True, exist_ok=True)
+
+    with _panels(folder / "curves.svg", datasets, xlabel="epoch", ylabel="score on dev") as panels:
+        for runs, row in finished:
+            scores = np.array([[record["dev"] for record in run.read("log.jsonl")] for run in runs if run.finished])
+            epochs, middle, spread = np.arange(scores.shape[1]) + 1, scores.mean(0), scores.std(0, ddof=len(scores) > 1)
+            panel = panels[row["settings"].get("data", "")]
+            [line] = panel.plot(epochs, middle, marker=".", label=_label(row["settings"]))
+            panel.fill_between(epochs, middle - spread, middle + spread, color=line.get_color(), alpha=0.15)
+
+    series = defaultdict(list)
+    for _, row in finished:
+        rest = {key: value for key, value in row["settings"].items() if not key.endswith(_SIZE_KEYS)}
+        series[rest.get("data", ""), _label(rest)].append(
+            (row["parameters"], row["mean"], row["standard_deviation"] or 0)
+        )
+    with _panels(folder / "sizes.svg", datasets, xlabel="parameters", ylabel="score", xscale="log") as panels:
+        for (dataset, label), points in series.items():
+            panels[dataset].errorbar(*zip(*sorted(points), strict=True), marker="o", capsize=3, label=label)
+
+
+@contextmanager
+def _panels(path: Path, titles: list[str], **settings: str) -> Iterator[dict[str, Any]]:
+    try:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise DifftagError("--plots needs the matplotlib package: pip install 'difftag[plots]'") from error
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "axes.formatter.use_mathtext": False}):
+        figure = Figure((7.5, 3.6 * len(titles)), layout="constrained")
+        panels = dict(zip(titles, figure.subplots(len(titles), squeeze=False)[:, 0], strict=True))
+        yield panels
+        for title, panel in panels.items():
+            panel.set(title=title, **settings)
+            panel.xaxis.set_major_formatter("{x:,.0f}")
+            panel.xaxis.set_minor_formatter("")
+            panel.grid(alpha=0.25)
+            panel.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+        with whole_file(path) as file:
+            figure.savefig(file, format="svg", metadata={"Date": None})
+
+
+def _label(values: Values) -> str:
+    return (
+        ", ".join(v if key in ("model", "size") else f"{key}={v}" for key, v in values.items() if key != "data")
+        or "all"
+    )

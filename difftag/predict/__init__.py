@@ -1,0 +1,1 @@
+"""Words in, tag ids out, with no need of torch."""

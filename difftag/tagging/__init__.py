@@ -1,0 +1,1 @@
+"""Text in, text out: what the command and the Python API share."""

@@ -1,0 +1,1 @@
+"""Words, tokens, spans and batches, apart from any file format."""

@@ -1,0 +1,68 @@
+"""Word vectors as text, as GloVe, fastText and word2vec write them."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from difftag.arrays import Floats
+from difftag.errors import DifftagError, Fault, InputError, quote
+from difftag.files import read_text
+from difftag.formats.block import MAX_CHARACTERS
+from difftag.model.lexicon import view
+
+
+def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
+    """The first `limit` different words, as the tagger sees them, and their vectors."""
+    vectors: dict[str, Floats] = {}
+    width = promised = seen = 0
+    for number, line in _lines(path):
+        fields = line.replace("\t", " ").rstrip(" ").split(" ")
+        if not width and len(fields) == 2 and all(map(str.isdecimal, fields)):
+            promised, width = map(int, fields)
+            continue
+        width, seen = width or _numbers_at_end(fields), seen + 1
+        word = " ".join(fields[:-width])  # some have spaces
+        try:
+            if not word or _numbers_at_end(fields[: -width or None], lambda field: "." in field):
+                raise ValueError
+            vector = np.array(fields[-width:], np.float32)
+            if not np.isfinite(vector).all():
+                raise ValueError
+        except ValueError:
+            message = f"expected a word and {width or 'then its'} numbers, found {quote(line)}"
+            raise InputError([Fault(str(path), number, message)]) from None
+        if any("\udc80" <= character <= "\udcff" for character in word):
+            raise InputError([Fault(str(path), number, f"the word {quote(word)} is not UTF-8")])
+        vectors.setdefault(view(word), vector)
+        if len(vectors) == limit:
+            break
+    else:
+        if not vectors or seen < promised:
+            raise DifftagError(
+                f"{path}: holds {seen:,} vectors{f', but its header says {promised:,}' * bool(promised)}"
+            )
+    return list(vectors), np.stack(list(vectors.values()))
+
+
+def _numbers_at_end(fields: list[str], counts: Callable[[str], bool] = bool) -> int:
+    """How many of the last fields are numbers. The first field is a word, whatever it looks like."""
+    for found, field in enumerate(fields[:0:-1]):
+        try:
+            float(field if counts(field) else "")
+        except ValueError:
+            return found
+    return max(0, len(fields) - 1)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    number, partial = 0, ""
+    for piece in read_text(path, 1 << 20):
+        *lines, partial = (partial + piece).split("\n")
+        yield from ((number + i, line) for i, line in enumerate(lines, 1) if line.strip())
+        number += len(lines)
+        if len(partial) > MAX_CHARACTERS:
+            raise InputError([Fault(str(path), number + 1, f"a line of over {MAX_CHARACTERS:,} characters")])
+    if partial.strip():
+        yield number + 1, partial

@@ -1,0 +1,135 @@
+"""What only a real process shows: pipes, imports, signals and exit codes."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from conftest import CASES, spawn
+
+from difftag import __version__
+
+
+def test_a_slow_producer_is_answered_sentence_by_sentence(pos):
+    with spawn("tag", pos) as process, ThreadPoolExecutor() as pool:
+        try:
+            for word in (b"the", b"will"):
+                process.stdin.write(b"1\t%b\t_\t_\t_\t_\t_\t_\t_\t_\n\n" % word)
+                process.stdin.flush()
+                answer = pool.submit(lambda: process.stdout.readline() + process.stdout.readline()).result(timeout=60)
+                assert answer.startswith(b"1\t" + word)
+        finally:
+            process.stdin.close()
+        assert process.wait() == 0
+
+
+def test_head_ends_it_quietly(pos, data, write):
+    with spawn("tag", pos, write("big.conllu", (data / "train.conllu").read_bytes() * 50)) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_tagging_imports_nothing_heavy(pos):
+    command = [sys.executable, "-X", "importtime", "-m", "difftag", "tag", pos, CASES / "mwt.conllu"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "onnxruntime" in imported
+    assert not imported & {"torch", "onnx", "rich", "yaml", "conllu", "regex", "jinja2"}
+
+
+def test_version_and_a_wrong_call(difftag):
+    assert difftag("--version").out == f"difftag {__version__}\n"
+    assert difftag("tag").code == difftag("tag", "x.pt", "--format", "xml").code == 2
+
+
+def rewritten(model, target, change):
+    with zipfile.ZipFile(model) as source, zipfile.ZipFile(target, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, change(name, source.read(name)))
+    return target
+
+
+def test_what_is_no_usable_model_gets_one_line(difftag, pos, write, tmp_path):
+    def newer(name, data):
+        return json.dumps(json.loads(data) | {"format": 99}) if name.endswith("model.json") else data
+
+    torch.save({"weights": torch.zeros(1)}, tmp_path / "other.pt")
+    for model, message in [
+        (tmp_path / "missing.pt", "no such model file"),
+        (tmp_path, "is a folder"),
+        (CASES / "mwt.conllu", "not a difftag model"),
+        (tmp_path / "other.pt", "not a difftag model"),
+        (write("cut.pt", pos.read_bytes()[:5000]), "not a difftag model"),
+        (rewritten(pos, tmp_path / "new.pt", newer), "model format 99"),
+        (rewritten(pos, tmp_path / "bad.pt", lambda n, data: data[:99] if n.endswith("onnx") else data), "damaged"),
+    ]:
+        result = difftag("tag", model, CASES / "mwt.conllu")
+        assert (result.code, result.out, result.err.count("\n"), message in result.err) == (1, "", 1, True), result
+
+
+def test_a_missing_file_or_gpu_gets_one_line(difftag, pos):
+    assert difftag("tag", pos, CASES / "mwt.conllu", "missing.conllu") == (
+        1,
+        "",
+        "error: missing.conllu: no such file\n",
+    )
+    result = difftag("tag", pos, "--device", "cuda:99")
+    assert (result.code, result.err.count("\n"), "CUDA GPU" in result.err) == (1, 1, True)
+
+
+def test_the_model_file_opens_in_torch_and_holds_no_paths(pos, data):
+    assert "encoder.norm.weight" in torch.load(pos, weights_only=True)["weights"]
+    for private in (str(data), str(CASES.parent.parent), sys.prefix):
+        assert private.encode() + b"/" not in pos.read_bytes()
+
+
+def test_loading_runs_no_code(pos, tmp_path):
+    import pickle
+
+    from difftag.errors import DifftagError
+    from difftag.model.archive import open_model
+    from difftag.nn.network import load_network
+
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    trap = pickle.dumps(Trap(), protocol=2)
+    path = rewritten(pos, tmp_path / "trap.pt", lambda name, data: trap if name.endswith("data.pkl") else data)
+    with pytest.raises(DifftagError, match="damaged"), open_model(path) as (model, _):
+        load_network(model, path, "cpu")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_bench_reports_its_measurements(difftag, pos, data):
+    result = difftag("bench", pos, data / "dev.conllu", "--json", "--repeats", 1).json
+    assert result["words"] == difftag("eval", pos, data / "dev.conllu", "--json").json["words"]
+    assert min(result[key] for key in ("words_per_second", "startup_seconds", "peak_memory_mb", "latency_ms")) > 0
+    assert set(result["stage_seconds"]) == {"read", "embed", "encode", "decode", "write"}
+
+
+@pytest.mark.parametrize(("name", "sentence"), [("conllu", "1\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n\n"), ("text", "the {}\n")])
+def test_forked_workers_write_what_one_process_does(difftag, pos, write, monkeypatch, name, sentence):
+    monkeypatch.setattr("difftag.formats.conllu.Conllu.read_size", 2000)
+    monkeypatch.setattr("difftag.formats.lines.Converted.read_size", 500)
+    forks, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: forks.append(1) or fork())
+    path = write("in", "".join(sentence.format("\0" if i == 700 else f"w{i}s") for i in range(900)))
+    for on_error in ("skip", "stop"):
+        one, two = (difftag("tag", pos, path, "-f", name, "--on-error", on_error, "--threads", n) for n in (1, 2))
+        assert one == two and ("w899s" in two.out, "w699s" in two.out) == (on_error == "skip", True)
+    assert len(forks) == 4 * (sys.platform == "linux")
+    assert name == "conllu" or "# sent_id = 700\n# text = the w699s" in two.out
+
+
+def test_workers_end_with_a_killed_parent(pos, data, write):
+    with spawn("tag", pos, write("big.conllu", (data / "train.conllu").read_bytes() * 200), "--threads", 2) as process:
+        process.stdout.read(3 << 20)
+        process.kill()
+        process.communicate(timeout=60)  # which waits until every worker has closed the pipes
+    assert process.returncode == -9

@@ -1,0 +1,97 @@
+"""Reading recipes, and the sizes that they give."""
+
+import numpy as np
+import pytest
+import torch
+
+from difftag.config import loader as recipe
+from difftag.errors import DifftagError
+from difftag.experiments import grid
+from difftag.model.lexicon import Lexicon
+from difftag.model.spec import Column, Model
+from difftag.nn.network import Network
+
+
+def test_every_packaged_recipe_loads():
+    paths = list(map(recipe.find, recipe.names()))
+    loaded = [
+        point.recipe
+        for path in paths
+        for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
+    ]
+    loaded += map(recipe.load, paths)
+    assert {each.data for each in loaded} - {None} == set(recipe.names("data"))
+    assert {each.model for each in loaded} == set(recipe.names("model"))
+
+
+def test_the_merge_order(write):
+    path = write("r.yaml", "data: fr_gsd\nmodel: uni\nsize: s\nencoder:\n  depth: 2\ncolumns: [xpos]\n")
+    loaded = recipe.load(path, ["model=diff_mf", "encoder.width=64", "seed=010"])
+    assert (loaded.order, loaded.inference.kind, loaded.corpus.name, loaded.columns) == (
+        1,
+        "mean_field",
+        "fr_gsd",
+        ("xpos",),
+    )
+    assert (loaded.encoder.kind, loaded.encoder.depth, loaded.encoder.width, loaded.seed) == ("transformer", 2, 64, 10)
+    assert recipe.load(write("again.yaml", recipe.dump(loaded))) == loaded
+
+
+def test_values_are_typed_by_their_key(write, tmp_path):
+    text = "\ufeffcolumns: [no]\r\ntrain:\r\n  learning_rate: 3e-5\r\ncorpus:\r\n  train: 1.10\r\n"
+    text += "embedding.bigrams: no\r\n"
+    loaded = recipe.load(write("r.yaml", text))
+    assert (loaded.columns, loaded.train.learning_rate, loaded.embedding.bigrams) == (("no",), 3e-5, False)
+    assert loaded.corpus.train == str(tmp_path / "1.10")
+
+
+def test_all_mistakes_are_named_at_once(write):
+    path = write(
+        "r.yaml",
+        "model: difmf\ntrain:\n  epochs: 5\n  epochs: 50\n  batch_szie: 16\n  warmup: 2\ntask: nre\nclip: 1\nseed: x\n",
+    )
+    with pytest.raises(DifftagError) as error:
+        recipe.load(path)
+    for line, message in [
+        (1, "diff_mf?"),
+        (4, "repeated"),
+        (5, "train.batch_size?"),
+        (6, "between"),
+        (7, "ner?"),
+        (8, "train.clip?"),
+        (9, "whole"),
+    ]:
+        assert any(text.startswith(f"{path}:{line}: ") and message in text for text in str(error.value).split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model: diff_mf\nsize: xs\n", "no denoiser"),
+        ("model: hmm\nsize: s\n", "size must be compact"),
+        ("model: mf\norder: 2\n", "needs inference.kind exact"),
+        ("model: memm\nembedding: {features: [sufix2@-1]}\n", "did you mean suffix2"),
+        ("embedding: {features: [lower@-1]}\n", "needs a linear model"),
+        ("model: feature_crf\nvectors: glove.txt\n", "takes no vectors"),
+        ("distill: {teacher: model.pt}\n", "go together"),
+        ("train:\n\tepochs: 1\n", "spaces, not tabs"),
+        ("- a\n", "key: value"),
+        ("a: &a\n  b: *a\n", "modest size"),
+        ("train: 3\n", "is a section"),
+        ("seed: !!python/object/apply:os.getpid []\n", "takes one value"),
+    ],
+)
+def test_an_impossible_recipe_is_refused(write, text, message):
+    with pytest.raises(DifftagError, match=message):
+        recipe.load(write("r.yaml", text))
+
+
+@pytest.mark.parametrize(("size", "millions"), [("xs", 20), ("s", 40), ("m", 60), ("l", 80), ("xl", 650)])
+@pytest.mark.parametrize("types", [5_000, 50_000])  # German-GSD has about 50,000
+def test_the_papers_sizes(size, millions, types):
+    for model in ["uni", "crf", "diff_uni", "diff_mf"][: 2 if size == "xs" else 4]:
+        settings = recipe.load(None, [f"size={size}", f"model={model}"])
+        lexicon = Lexicon.learn(list(map(str, range(types))), np.array([types]), settings.embedding)
+        with torch.device("meta"):
+            network = Network(Model(settings, lexicon, (Column("upos", tuple("abcdefghijklmnopq"), settings.order),)))
+        assert sum(p.numel() for p in network.parameters()) == pytest.approx(millions * 1e6, rel=0.1)

@@ -1,0 +1,140 @@
+"""Word vectors and pretrained encoders. The encoder is a tiny RoBERTa that the tests make."""
+
+import gzip
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import synthetic
+import torch
+from conftest import agree_at_any_length, build, fit, shaken, small_recipe
+
+from difftag import load
+from difftag.errors import DifftagError
+from difftag.experiments.folder import RunFolder
+from difftag.model.archive import open_model
+from difftag.nn.network import load_network
+from difftag.predict.predictor import Predictor
+from difftag.training import run
+from difftag.training.listener import Listener
+from difftag.training.pretrained import fetch
+from difftag.training.tuning import dev_score
+from difftag.training.vectors import read_vectors
+
+
+@pytest.fixture(scope="module")
+def roberta(tmp_path_factory):
+    from tokenizers import ByteLevelBPETokenizer, processors
+    from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
+
+    folder, pieces = tmp_path_factory.mktemp("roberta"), ByteLevelBPETokenizer()
+    text = " " + " ".join(synthetic.NOUNS + synthetic.VERBS + ["the", "will"])
+    pieces.train_from_iterator([text], 320, 1, False, ["<s>", "<pad>", "</s>", "<unk>"])
+    pieces.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    names = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **names).save_pretrained(folder)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
+    torch.manual_seed(0)
+    RobertaModel(RobertaConfig(vocab_size=320, max_position_embeddings=42, **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def subwords(roberta, data):
+    return fetch(small_recipe("pos", data, "conllu", f"vectors={roberta}")).pieces
+
+
+def test_every_word_gets_pieces_and_none_is_a_control_token(subwords):
+    pieces = subwords.encode(["cat", "</s>", "<pad>", "", " ", "\u200b", "ü" * 64])
+    assert pieces[:, 0].all() and not set(pieces.ravel()) & {1, 2, 3}
+    assert ((pieces > 0).sum(1)[[0, -1]].tolist(), pieces[-1, -1]) == ([1, 8], subwords.encode(["ü"])[0, 2])
+
+
+def test_each_word_is_found_with_context_on_both_sides_at_any_length(subwords):
+    rng, lengths = np.random.default_rng(0), np.array([1, 7, 8, 9, 10, 150])
+    counts, mask = rng.integers(1, 9, (6, 150, 1)), np.arange(150) < lengths[:, None]
+    pieces = (10 + np.arange(6 * 150 * 8).reshape(6, 150, 8)) * (np.arange(8) < counts)
+    rows, places = subwords.sequences(pieces, mask)
+    assert rows.shape[1] <= 40 and (rows[:, 0] == 1).all()
+    assert (rows[np.arange(len(rows)), (rows > 0).sum(1) - 1] == 3).all()
+    assert (rows.ravel()[places] == pieces[..., 0])[mask].all()
+    inner = places[-1, 5:-5] % rows.shape[1]
+    assert inner.min() >= 4 and inner.max() < 36
+
+
+def test_a_fine_tuned_model_is_whole_without_its_source(roberta, data, tmp_path, monkeypatch):
+    source = shutil.copytree(roberta, tmp_path / "source")
+    settings = ["model=diff_mf", "columns=upos", f"encoder.pretrained={source}", "encoder.depth=0", "train.epochs=3"]
+    recipe = small_recipe(
+        "pos", data, "conllu", *settings, "train.pretrained_learning_rate=3e-3", "train.checkpointing=true"
+    )
+    metrics = run.train(recipe, folder := RunFolder(tmp_path / "run"), Listener(), threads=1)
+    shutil.rmtree(source)
+    assert metrics["dev"]["scores"]["upos"]["accuracy"] > 90
+    assert str(tmp_path).encode() not in folder.model.read_bytes()
+
+    words = ["the", "owl", "will", "see", "</s>", "\u200b", "."] * 100
+    with open_model(folder.model) as (model, _):
+        network = load_network(model, folder.model, "cpu")
+    in_torch = model.columns[0].named(Predictor(model, network).predict(words, np.array([700])).tags[0, :, 0])
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    [tagged] = load(folder.model, "cpu").tag([words])
+    assert np.mean(np.array(tagged.tags) == in_torch) > 0.95
+
+
+def test_input_embeddings_export_and_survive_being_stored(roberta, data):
+    model, network, dataset = build(data, "pos", "conllu", f"vectors={roberta}", "columns=upos")
+    rows = list(map(network.array, model.lexicon.encode(["cat", "unheard-of"])))
+    before = shaken(network).embed(*rows)
+    torch.testing.assert_close(network.stored(int8=True).embed(*rows), before, atol=0.05, rtol=0)
+    agree_at_any_length(model, network, dataset.splits["train"].words)
+
+
+def test_vectors_teach_words_that_training_never_saw(write, tmp_path):
+    rng = np.random.default_rng(0)
+    words = {f"w{i}": "AB"[rng.integers(2)] for i in range(300)}
+    lines = [f"{word} {' '.join(map(str, rng.normal(tag == 'A', 0.1, 3)))}\n" for word, tag in words.items()]
+    tagged = [f"{word.upper()}/{tag}\n" for word, tag in words.items()]
+    write("train.txt", "".join(tagged[:200]))
+    write("dev.txt", "".join(tagged[200:]))
+    vectors = write("vectors.txt.gz", gzip.compress("".join(lines).encode()))
+    model, network, dataset = build(
+        tmp_path, "pos", "txt", "corpus.format=slash", f"vectors={vectors}", "embedding.features=shape"
+    )
+    fit(model, network, *dataset.splits.values())
+    assert dev_score(model, network.stored(int8=True), dataset.splits["dev"]) > 95
+
+
+@pytest.mark.parametrize("header", ["", "4 2\n", "\ufeff4 2\r\n"])
+def test_vector_files_as_they_come(write, header):
+    path = write("v.vec", header + "1990 1 2 \n. . . 0.5 -1e-2\n\nof\t3\t4\nof 5 6")
+    words, vectors = read_vectors(path, 10)
+    assert words == ["1990", ". . .", "of"]
+    np.testing.assert_allclose(vectors, [[1, 2], [0.5, -0.01], [3, 4]])
+    assert read_vectors(path, 1)[0] == ["1990"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a 1 2\nb 1\n", ":2: expected a word and 2 numbers"),
+        ("a 0.1 0.2\nb 0.1 0.2 0.3\n", ":2: expected a word and 2 numbers"),
+        ("a 1 2\nb 1 nan\n", ":2: expected"),
+        ("a 0,1 0,2\n", ":1: expected a word and then its numbers"),
+        ("3 2\na 1 2\n", "header says 3"),
+        (b"a 1 2\n\xe9 1 2\n", ":2: .* not UTF-8"),
+        ("", "holds 0 vectors"),
+    ],
+)
+def test_a_faulty_vector_file_is_named_with_its_line(write, content, message):
+    with pytest.raises(DifftagError, match=message):
+        read_vectors(write("v.txt", content), 10)
+
+
+def test_a_missing_source_or_extra_is_explained(data, roberta, monkeypatch):
+    with pytest.raises(DifftagError, match=r"glove\.txt: no such file"):
+        fetch(small_recipe("pos", data, "conllu", "vectors=glove.txt"))
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(DifftagError, match=r"pip install 'difftag\[pretrained\]'"):
+        fetch(small_recipe("pos", data, "conllu", f"encoder.pretrained={roberta}"))
