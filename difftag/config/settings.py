@@ -21,6 +21,7 @@ Scale: TypeAlias = Annotated[float, Range(1e-9)]
 Task: TypeAlias = Literal["tag", "ner", "segment"]
 FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash"]
 SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
+LineBreaks: TypeAlias = Literal["auto", "end", "ignore"]
 
 SPLITS = ("train", "dev", "test")
 UD_COLUMNS = ("upos", "xpos", "feats")

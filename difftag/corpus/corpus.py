@@ -12,9 +12,10 @@ from difftag.config.settings import UD_COLUMNS, SchemeName, Task
 from difftag.errors import DifftagError, Fault, InputError
 from difftag.files import name_of
 from difftag.formats import FileOptions
-from difftag.formats.block import BLANK, Block, Format, Overflow, Token
+from difftag.formats.block import BLANK, Block, Format, Overflow
 from difftag.text.batches import starts_of
 from difftag.text.spans import OUTSIDE, Scheme, is_label
+from difftag.text.tokens import Token
 
 _UPOS = frozenset("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X _".split())
 _ENTITY_KEYS = ("ner", "NER", "NE")

@@ -10,8 +10,8 @@ import numpy as np
 
 from difftag.arrays import Ints
 from difftag.corpus.corpus import Corpus
-from difftag.formats.block import Token
 from difftag.text.spans import Scheme, Span
+from difftag.text.tokens import Token
 
 COLUMN = "words"
 SCHEME = Scheme("bioes")

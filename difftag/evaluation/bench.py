@@ -15,12 +15,12 @@ import numpy as np
 from difftag.errors import DifftagError
 from difftag.files import STANDARD, open_output, read_text
 from difftag.formats import FileOptions
-from difftag.formats.block import Token
 from difftag.formats.lines import as_conllu
 from difftag.model.spec import Model
 from difftag.predict.predictor import Predictor
 from difftag.tagging.labeller import Labeller, Options
 from difftag.tagging.stream import Stream
+from difftag.text.tokens import Token
 
 _MADE_UP_WORDS = 200_000
 _LATENCY_WORDS = 20

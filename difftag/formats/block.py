@@ -16,6 +16,7 @@ from difftag.errors import Fault
 from difftag.files import name_of, read_text
 from difftag.formats.table import Table
 from difftag.text.batches import starts_of
+from difftag.text.tokens import Token
 
 MAX_WORDS = 50_000
 """In a sentence."""
@@ -47,14 +48,6 @@ class Sentences(NamedTuple):
     lengths: Ints
     extents: Ints  # (sentences, 2): the first row, and the one after the last
     dropped: int  # how many faulty sentences there were
-
-
-class Token(NamedTuple):
-    """A piece of running text, and the one or more words that it stands for."""
-
-    form: str
-    words: tuple[str, ...]
-    space_after: bool = True
 
 
 def group(rows: Ints, breaks: Bools, complaints: dict[int, str]) -> Sentences:

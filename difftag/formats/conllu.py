@@ -9,9 +9,10 @@ import numpy as np
 
 from difftag.arrays import Bools, Ints
 from difftag.errors import DifftagError, Fault, InputError, quote
-from difftag.formats.block import BLANK, Block, Cells, Chunk, Format, Overflow, Token, group, row_numbers
+from difftag.formats.block import BLANK, Block, Cells, Chunk, Format, Overflow, group, row_numbers
 from difftag.formats.table import Spans, Table
 from difftag.text.batches import starts_of
+from difftag.text.tokens import Token
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from difftag.arrays import Ints
 from difftag.errors import quote
-from difftag.formats.block import BLANK, Block, Cells, Chunk, Format, Token, group, row_numbers
+from difftag.formats.block import BLANK, Block, Cells, Chunk, Format, group, row_numbers
 from difftag.formats.conllu import Conllu, ConlluBlock
 from difftag.formats.table import Spans, Table
+from difftag.text.tokens import Token
 
 ANY_LINE = r"\n"
 

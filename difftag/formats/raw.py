@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from difftag.errors import UsageError
-from difftag.formats.block import MAX_WORDS, Block, Chunk, Token
+from difftag.formats.block import MAX_WORDS, Block, Chunk
 from difftag.formats.lines import ANY_LINE, Converted, Text
 from difftag.formats.table import Table
+from difftag.text.tokens import Token
 from difftag.tokenizer.tables import Tokenizer
 
 # A line of 40 to 100 characters that ends in no stop, or in a title such as "Mr.", was wrapped.

@@ -2,21 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from difftag.arrays import Bools, Floats
+from difftag.text.hashing import mix
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-
-def _mix(x: NDArray[Any]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser."""
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> 31)
 
 
 @dataclass(frozen=True)
@@ -28,7 +21,7 @@ class SentenceNoise:
 
     def uniform(self, draw: int, step: int) -> Floats:  # (B, N, columns)
         """Numbers strictly between 0 and 1, different for every `draw` and `step`."""
-        bits = _mix(self._keys ^ _mix(np.array([(draw << 32) + step + 1], np.uint64))) >> 41
+        bits = mix(self._keys ^ mix(np.array([(draw << 32) + step + 1], np.uint64))) >> 41
         return (bits.astype(np.float32) + 0.5) * np.float32(2**-23)
 
     @cached_property
@@ -36,5 +29,5 @@ class SentenceNoise:
         places = (
             np.arange(1, self.mask.shape[1] * self.columns + 1, dtype=np.uint64).reshape(-1, self.columns) * _GOLDEN
         )
-        sentences = (_mix(self.hashes + places[:, 0]) * self.mask).sum(1, dtype=np.uint64)
-        return _mix(sentences + np.uint64(self.seed))[:, None, None] + places
+        sentences = (mix(self.hashes + places[:, 0]) * self.mask).sum(1, dtype=np.uint64)
+        return mix(sentences + np.uint64(self.seed))[:, None, None] + places

@@ -10,11 +10,12 @@ from difftag.arrays import Floats, Ints
 from difftag.config.settings import SchemeName
 from difftag.corpus import segmentation
 from difftag.errors import UsageError, quote, suggestion
-from difftag.formats.block import BLANK, Token
+from difftag.formats.block import BLANK
 from difftag.model.spec import Column
 from difftag.predict.decoding import Decoding
 from difftag.predict.predictor import Prediction, Predictor
 from difftag.text.spans import Scheme, Span, spans_in
+from difftag.text.tokens import Token
 
 Given = Mapping[str, Sequence[str]]
 """For some columns, each word's tag or BLANK."""

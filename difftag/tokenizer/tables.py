@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
-from difftag.formats.block import Token
+from difftag.text.tokens import Token
 
 _MAX_ATOMS = 9  # in a known token
 _MAX_CHUNKS = 4  # in a word that holds spaces

@@ -14,8 +14,8 @@ from difftag.corpus.corpus import Corpus, Document
 from difftag.errors import DifftagError, Fault, InputError
 from difftag.files import sha256
 from difftag.formats import FileOptions
-from difftag.formats.block import Token
 from difftag.text.spans import OUTSIDE, spans_in
+from difftag.text.tokens import Token
 from difftag.training.listener import Listener
 
 _HELD_OUT = 0.1

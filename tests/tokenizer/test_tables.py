@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from difftag.formats.block import Token
+from difftag.text.tokens import Token
 from difftag.tokenizer.tables import Tokenizer
 
 
