@@ -1,0 +1,55 @@
+"""The lexicon: how often training saw each form with each lemma and tags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from difftag.arrays import Ints
+from difftag.lemmatizer.tables import Index, Strings, Table
+from difftag.lemmatizer.words import contexts_of
+from difftag.text.hashing import Hashes
+
+
+@dataclass(eq=False)
+class Lexicon(Table):
+    """Entries, which can be found by their form, their lemma or their stem."""
+
+    forms: Strings  # folded
+    lemmas: Strings  # folded
+    listed: Strings  # for each lemma, its `LISTED` casing, or nothing
+    tags: Hashes  # (sets of tags, 2): the first tag, and all tags together
+
+    # A row for each entry:
+    form_ids: Ints
+    lemma_ids: Ints
+    tag_ids: Ints
+    shapes: Ints  # of the word
+    casings: Ints  # of the lemma
+    stems: Ints  # how many letters form and lemma share at their start
+    counts: Ints
+
+    def __post_init__(self) -> None:
+        substrings = self.forms.substrings()
+        starts = self.forms.starts.take(self.form_ids)
+        self.lemma_hashes = self.lemmas.hashes().take(self.lemma_ids)
+        self.form_hashes = substrings(starts, self.forms.ends.take(self.form_ids))
+        self.by_form = Index(self.form_hashes)
+        self.by_stem = Index(substrings(starts, starts + self.stems))
+        self.by_lemma = Index(self.lemma_hashes)
+        self._contexts = contexts_of(self.tags.take(self.tag_ids, axis=0), self.shapes.astype(np.uint64))
+
+    def tally(self, entries: Ints, contexts: Hashes, groups: Ints, size: int) -> Ints:  # (size, kinds of context)
+        """Add up the counts of entries in `size` groups, once for each kind of context.
+
+        Each entry comes with its group, and with the contexts of a word. It counts where it has the same context.
+        """
+        counts = (self._contexts.take(entries, axis=0) == contexts) * self.counts.take(entries)[:, None]
+        return _add_rows(counts, groups, size)
+
+
+def _add_rows(rows: Ints, groups: Ints, size: int) -> Ints:
+    """The sum of the rows in each of `size` groups."""
+    width = rows.shape[1]
+    sums = np.zeros(size * width, np.int64)
+    np.add.at(sums, (groups[:, None] * width + np.arange(width)).ravel(), rows.ravel())
+    return sums.reshape(size, width)
