@@ -11,7 +11,7 @@ from difftag.arrays import Floats
 from difftag.lemmatizer.words import Key
 
 _KEYS = 90_000
-_CHARACTERS = 1 << 20  # of the words
+_CHARACTERS = 1 << 20  # of the lemmas, which are about as long as the words
 
 
 class Cache:

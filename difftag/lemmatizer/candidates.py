@@ -85,7 +85,8 @@ def _by_rule(words: Words, triggers: Triggers) -> tuple[Ints, Ints, Ints, Ints, 
     stem_ends = np.maximum(words.ends.take(owners) - triggers.cuts.take(endings), starts)
     hashes = triggers.paste_hashes.take(endings)
     hashes = joined(words.substrings(stem_starts, stem_ends), np.maximum(stem_ends - stem_starts, 0), hashes)
-    hashes = joined(triggers.paste_hashes.take(fronts), triggers.pastes.lengths.take(fronts), hashes)
-    hashes = joined(words.substrings(starts, starts + places), places, hashes)
+    if len(all_fronts.rows) > len(words):  # some word has a front besides `SAME_FRONT`
+        hashes = joined(triggers.paste_hashes.take(fronts), triggers.pastes.lengths.take(fronts), hashes)
+        hashes = joined(words.substrings(starts, starts + places), places, hashes)
     [apart] = (stem_starts < stem_ends).nonzero()
     return owners[apart], fronts[apart], places[apart], endings[apart], hashes[apart]

@@ -37,13 +37,13 @@ class Evidence:
         self._taught = triggers_of(pairs)
 
         casings, listed = _casings_of(lemmas, folded, counts, orthography)
-        all_forms, form_ids = _numbered(self.forms)
+        all_forms, self.form_ids = _numbered(self.forms)
         all_lemmas, self.lemma_ids = _numbered(folded)
         all_listed = [listed.get(lemma, "") for lemma in all_lemmas]
         all_tags, tag_ids = np.unique(tags[:, :2], axis=0, return_inverse=True)
         stems = np.array([shared_start(*pair) for pair in pairs], np.int64)[self._pair_ids]
         self._lists = Strings.of(all_forms), Strings.of(all_lemmas), Strings.of(all_listed), all_tags
-        self._entries = np.stack([form_ids, self.lemma_ids, tag_ids, self.shapes, casings, stems])
+        self._entries = np.stack([self.form_ids, self.lemma_ids, tag_ids, self.shapes, casings, stems])
 
     def triggers(self, counts: Ints) -> Triggers:
         """Those of a corpus that has each word so many times."""

@@ -43,6 +43,8 @@ class Lexicon(Table):
 
         Each entry comes with its group, and with the contexts of a word. It counts where it has the same context.
         """
+        if not len(entries):
+            return np.zeros((size, contexts.shape[1]), np.int64)
         counts = (self._contexts.take(entries, axis=0) == contexts) * self.counts.take(entries)[:, None]
         return _add_rows(counts, groups, size)
 

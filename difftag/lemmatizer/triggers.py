@@ -50,12 +50,16 @@ class Triggers(Table):
 
     def __post_init__(self) -> None:
         self.paste_hashes = self.pastes.hashes()
-        keys = self.letters.hashes() * np.uint64(3) + self.kinds.astype(np.uint64)
+        keys = _keys(self.letters.hashes(), self.kinds)
         keys[IRREGULAR] = digest("never found")
         self._index = Index(keys)
-        # Only triggers of these lengths need be looked for.
-        self._lengths = [np.unique(self.letters.lengths[self.kinds == kind]) for kind in (ENDING, PREFIX, INFIX)]
-        self._lengths[ENDING] = self._lengths[ENDING][::-1].copy()  # so that wildcards come last
+
+        # The windows of a word in which there can be a trigger.
+        lengths = [sorted(set(self.letters.lengths[self.kinds == kind].tolist())) for kind in (ENDING, PREFIX, INFIX)]
+        self._ending_lengths = np.array(lengths[ENDING][::-1])  # so that wildcards come last
+        fronts = [(0, length) for length in lengths[PREFIX]]
+        fronts += [(place, place + length) for place in range(1, LAST_PLACE + 1) for length in lengths[INFIX]]
+        self._front_places, self._front_ends = np.array(fronts).T.copy()
 
     @classmethod
     def of(cls, learnt: list[Trigger]) -> Self:
@@ -74,33 +78,25 @@ class Triggers(Table):
 
     def endings(self, words: Words) -> Matches:
         """The endings to try, in the order of the words. Every word has `SAME_ENDING`."""
-        owners, lengths = self._fitting(words.lengths, ENDING)
+        owners, windows = (self._ending_lengths <= words.lengths[:, None]).nonzero()
         ends = words.ends.take(owners)
-        return self._find(words, ENDING, owners, np.zeros_like(owners), words.substrings(ends - lengths, ends))
+        letters = words.substrings(ends - self._ending_lengths.take(windows), ends)
+        return self._find(words, owners, np.zeros(len(owners), np.int64), _keys(letters, np.array([ENDING])))
 
     def fronts(self, words: Words) -> Matches:
-        """The prefixes and then the infixes to try. A word's first is `SAME_FRONT`."""
-        owners, lengths = self._fitting(words.lengths, PREFIX)
-        starts = words.starts.take(owners)
-        prefixes = self._find(words, PREFIX, owners, np.zeros_like(owners), words.substrings(starts, starts + lengths))
-        if not len(self._lengths[INFIX]):
-            return prefixes
-        owners, places = (np.arange(1, LAST_PLACE + 1) < words.lengths[:, None]).nonzero()
-        places += 1
-        fitting, lengths = self._fitting(words.lengths.take(owners) - places, INFIX)
-        owners, places = owners.take(fitting), places.take(fitting)
-        starts = words.starts.take(owners) + places
-        infixes = self._find(words, INFIX, owners, places, words.substrings(starts, starts + lengths))
-        return Matches(*map(np.concatenate, zip(prefixes, infixes, strict=True)))
+        """The prefixes and infixes to try, in the order of the words. A word's first is `SAME_FRONT`."""
+        owners, windows = (self._front_ends <= words.lengths[:, None]).nonzero()
+        places, starts = self._front_places.take(windows), words.starts.take(owners)
+        letters = words.substrings(starts + places, starts + self._front_ends.take(windows))
+        return self._find(words, owners, places, _keys(letters, np.where(places, INFIX, PREFIX)))
 
-    def _fitting(self, room: Ints, kind: int) -> tuple[Ints, Ints]:
-        """Pairs of a position in `room` and a length of trigger that fits there."""
-        positions, which = (self._lengths[kind] <= room[:, None]).nonzero()
-        return positions, self._lengths[kind].take(which)
-
-    def _find(self, words: Words, kind: int, owners: Ints, places: Ints, letters: Hashes) -> Matches:
-        found, rows = self._index.find(letters * np.uint64(3) + np.uint64(kind))
+    def _find(self, words: Words, owners: Ints, places: Ints, keys: Hashes) -> Matches:
+        found, rows = self._index.find(keys)
         # A word with no letter or digit, such as `_`, takes no edits.
         allowed = (rows < IRREGULAR) | (words.shapes.take(owners.take(found)) != SYMBOLS)
         found = found[allowed]
         return Matches(owners.take(found), places.take(found), rows[allowed])
+
+
+def _keys(letters: Hashes, kinds: Ints) -> Hashes:
+    return letters * 3 + kinds.view(np.uint64)

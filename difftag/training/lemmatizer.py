@@ -29,8 +29,8 @@ _CONFUSED = 0.3  # with those of a similar word
 _HIDDEN = 0.03  # with none
 _NEIGHBOURS = 4  # similar words on each side
 
-_REMEMBERED = 0.2  # the share of a fold's types that stay in the lexicon
-_FEW_NEW = 0.05  # if a smaller share of them has new lemmas,
+_REMEMBERED = 0.2  # the share of a fold's forms that stay in the lexicon
+_FEW_NEW = 0.05  # if a smaller share of its words has new lemmas,
 _FORGOTTEN = 0.3  # this share of all lemmas is taken out of it
 
 
@@ -108,7 +108,7 @@ def _jackknife(
 
     for fold in np.array_split(types.tokens, _FOLDS):
         counts = np.bincount(fold, minlength=len(all_counts))
-        rest = _rest_of(all_counts, counts, evidence.lemma_ids, random)
+        rest = _rest_of(all_counts, counts, evidence, random)
         of_rest = replace(lemmatizer, triggers=evidence.triggers(rest), lexicon=evidence.lexicon(rest))
 
         plain = random.permutation(np.flatnonzero(counts))[: _MOST_TYPES // _FOLDS]
@@ -127,13 +127,14 @@ def _jackknife(
             yield of_rest, keys[some], lemmas[some], weights[some]
 
 
-def _rest_of(all_counts: Ints, counts: Ints, lemma_ids: Ints, random: np.random.Generator) -> Ints:
+def _rest_of(all_counts: Ints, counts: Ints, evidence: Evidence, random: np.random.Generator) -> Ints:
     """The counts of types outside a fold, amended so that the fold has both known words and new ones.
 
     In a word list, where nothing recurs, it would have no known words. In sentences made from a small vocabulary it
     would have no new ones.
     """
-    rest = np.where(random.random(len(counts)) < _REMEMBERED, all_counts, all_counts - counts)
+    form_ids, lemma_ids = evidence.form_ids, evidence.lemma_ids
+    rest = np.where(random.random(len(counts))[form_ids] < _REMEMBERED, all_counts, all_counts - counts)
     is_new = np.bincount(lemma_ids, rest)[lemma_ids] == 0
     if np.count_nonzero(counts[is_new]) < _FEW_NEW * np.count_nonzero(counts):
         rest[random.random(len(rest))[lemma_ids] < _FORGOTTEN] = 0
