@@ -10,7 +10,7 @@ import numpy as np
 from difftag.arrays import Floats
 from difftag.lemmatizer.words import Key
 
-_KEYS = 90_000
+_KEYS = 80_000
 _CHARACTERS = 1 << 20  # of the lemmas, which are about as long as the words
 
 

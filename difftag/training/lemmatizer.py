@@ -25,7 +25,7 @@ _STEP = 2048  # words whose features are made at once
 _LETTER_BITS, _CASING_BITS = 18, 16  # a ranker has at most 2^bits weights
 
 # Predicted tags are sometimes wrong, so a share of the words is learnt from a second time, with other tags.
-_CONFUSED = 0.3  # with those of a similar word
+_CONFUSED = 0.15  # with those of a similar word
 _HIDDEN = 0.03  # with none
 _NEIGHBOURS = 4  # similar words on each side
 
