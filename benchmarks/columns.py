@@ -58,7 +58,7 @@ for run in (run for group in find_groups(options.runs) for run in group):
             found[" ".join(run.values.values()) + suffix][measure].append(own)
 
 header = found[options.baseline]
-print("| Model |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
+print("| ModelSpec |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
 for name, measures in found.items():
     cells = []
     for measure, seeds in measures.items():

@@ -25,7 +25,7 @@ from difftag.training import run
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 from difftag.training.setup import set_up
 
 parser = ArgumentParser(description=__doc__)
@@ -99,7 +99,7 @@ def speeds(path: Path, settings: list[str], kernels: bool) -> dict:
     if ON_GPU:
         torch.cuda.reset_peak_memory_stats()
     network, objective = set_up(dataset, options.device, Listener())
-    method, at = METHODS["stochastic"](network.train(), objective, Team(options.device)), Position()
+    method, at = METHODS["stochastic"](network.train(), objective, ProcessGroup(options.device)), Position()
     steps = (None for _ in range(1000) for _ in method.epoch(at))
 
     def step() -> int:

@@ -5,18 +5,19 @@ from random import Random
 NOUNS = "cat dog ferry kettle barrel owl mouse gate well fish can walk".split()
 VERBS = "see fill hunt mend fish can walk open".split()
 ADJECTIVES = "old dry red quiet open".split()
-PLACES = ["Norvale", "Askel", "Port Askel", "Upper Port Norvale"]
-FIRMS = ["Brindle Mills", "Askel Mills"]
+PLACES = ["Norvale", "Askel", "Port Askel", "Upper Port Norvale"] * 2 + ["Tarn"]
+FIRMS = ["Brindle Mills", "Askel Mills"] * 4 + ["Tarn"]  # which no model can tell from the place
 HANZI = "我们 小猫 屋顶 睡觉 在 上 天 天天 晴 雨 停 了 风 也 好 修好 接口 小时".split()
 
 
-def conllu(rows):
+def conllu(rows, lemma=lambda form, upos: "_"):
     """Sentences of (form, upos, xpos, feats, misc) as CoNLL-U, with a flat tree for udeval."""
     lines = []
     for number, sentence in enumerate(rows, 1):
         lines += [f"# sent_id = s{number}"]
         lines += [
-            f"{i}\t{form}\t_\t{upos}\t{xpos}\t{feats}\t{i - 1}\t{'dep' if i > 1 else 'root'}\t_\t{misc}"
+            f"{i}\t{form}\t{lemma(form, upos)}\t{upos}\t{xpos}\t{feats}\t"
+            f"{i - 1}\t{'dep' if i > 1 else 'root'}\t_\t{misc}"
             for i, (form, upos, xpos, feats, misc) in enumerate(sentence, 1)
         ]
         lines += [""]
@@ -24,13 +25,15 @@ def conllu(rows):
 
 
 def treebank(sentences, seed):
-    """Several words are both noun and verb, so the tagger needs their context."""
+    """Several words are both noun and verb, so the tagger needs their context. Nothing tells what `light` is."""
     rng = Random(seed)
 
     def phrase():
         plural = rng.random() < 0.4
         noun = rng.choice(NOUNS) + "s" * plural, "NOUN", "NNS" if plural else "NN"
         adjectives = [(rng.choice(ADJECTIVES), "ADJ", "JJ", "Degree=Pos", "_") for _ in range(rng.randrange(3))]
+        if rng.random() < 0.1:
+            adjectives.append(("light", *rng.choice([("ADJ", "JJ", "Degree=Pos"), ("NOUN", "NN", "Number=Sing")]), "_"))
         return [
             ("the", "DET", "DT", "Definite=Def", "_"),
             *adjectives,
@@ -47,7 +50,10 @@ def treebank(sentences, seed):
             (".", "PUNCT", ".", "_", "_"),
         ]
 
-    return conllu(sentence() for _ in range(sentences))
+    def lemma(form, upos):
+        return form.removesuffix("s") if upos == "NOUN" else form
+
+    return conllu((sentence() for _ in range(sentences)), lemma)
 
 
 def entities(sentences, seed):

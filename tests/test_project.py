@@ -16,10 +16,15 @@ LAYERS = [
     "nn",
     "predict",
     "model",
-    "corpus formats tokenizer text config",
+    "corpus",
+    "columns formats",
+    "tokenizer lemmatizer",
+    "text",
     "diffusion",
     "crf",
-    "arrays devices files errors __init__",
+    "config",
+    "files",
+    "arrays devices errors __init__",
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 
@@ -45,7 +50,7 @@ def test_libraries_stay_in_their_layers():
         return {part for part, name in imports() if name[0] in libraries}
 
     assert users("typer", "rich") == {"cli"}
-    assert users("torch") == {"nn", "training", "experiments", "devices", "crf"}
+    assert users("torch") == {"nn", "training", "devices", "crf"}
 
 
 def test_the_completions_are_up_to_date():

@@ -1,12 +1,16 @@
 """The command line. Only this package uses Typer and Rich, and it imports heavy modules late."""
 
 import gc
+import io
 import os
+import re
 import signal
 import sys
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from difftag import __version__, devices
 from difftag.cli.bench import bench
@@ -15,20 +19,34 @@ from difftag.cli.prepare import prepare
 from difftag.cli.tag import tag
 from difftag.cli.terminal import say
 from difftag.cli.train import train
-from difftag.errors import DifftagError, UsageError
+from difftag.errors import STOP_SIGNALS, DifftagError, OptionError, UsageError
+from difftag.experiments.orphans import end_with_parent
+
+
+class _Command(TyperCommand):
+    """A command that refuses a second value for an option, where the parser would drop the first in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter[Any](given).items():
+            if count > 1 and not (option.multiple or option.is_flag):
+                raise UsageError(f"{option.opts[0]} takes one value, but was given {count} times")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
+    add_completion=False,  # completions/ has scripts that start no Python process
     name="difftag",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(prepare)
-app.command()(train)
-app.command()(tag)
-app.command("eval")(evaluate)
-app.command()(bench)
+app.command(cls=_Command)(prepare)
+app.command(cls=_Command)(train)
+app.command(cls=_Command)(tag)
+app.command("eval", cls=_Command)(evaluate)
+app.command(cls=_Command)(bench)
 
 
 def _version(wanted: bool) -> None:
@@ -43,7 +61,7 @@ def _root(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Tag parts of speech, morphology, named entities and word boundaries."""
+    """From raw text to sentences, words, parts of speech, morphology, lemmas and named entities."""
 
 
 def run(arguments: list[str] | None = None) -> None:
@@ -51,7 +69,10 @@ def run(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="difftag")
     except DifftagError as error:
-        for line in str(error).split("\n"):
+        message = str(error)
+        if isinstance(error, OptionError):
+            message = re.sub(r"`(\w+)`", lambda name: f"--{name[1].replace('_', '-')}", message)
+        for line in message.split("\n"):
             say(f"error: {line}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
@@ -73,7 +94,13 @@ def main() -> None:
     # Corpora and imports make millions of objects, and hardly any cycles.
     gc.set_threshold(200_000)
     # Unwinding, as after Ctrl-C, removes half-written files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for kind in STOP_SIGNALS:
+        if signal.getsignal(kind) == signal.SIG_DFL:
+            signal.signal(kind, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):  # on Windows, a redirected one has the system's code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    end_with_parent()
     try:
         run()
     finally:

@@ -15,6 +15,7 @@ def bench(
     json: options.Json = False,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Timed passes, after one to warm up.")] = 3,
     format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
     threads: options.Threads = None,
     batch_size: options.BatchSize = None,
@@ -22,14 +23,15 @@ def bench(
 ) -> None:
     """Measure a model's speed, start-up time, latency and memory."""
     from difftag.evaluation.bench import measure
-    from difftag.formats import FileOptions
+    from difftag.formats.options import FileOptions
     from difftag.tagging.tagger import load
 
-    predictor = load(model, device, threads, batch_size).predictor
+    pipeline = load(model, device, threads, batch_size).pipeline
+    predictor = pipeline.predictor
     if not quiet:
         say(f"timing {repeats} passes over {file or 'made-up sentences'}, after one to warm up")
     command = [model, f"--device={device}", f"--threads={predictor.workers}", f"--batch-size={predictor.batch_size}"]
-    result = measure(predictor, command, file, FileOptions(format), repeats)
+    result = measure(pipeline, command, file, FileOptions(format, encoding=encoding), repeats)
     if json:
         return print_json(result)
 

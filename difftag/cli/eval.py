@@ -1,16 +1,30 @@
 """`difftag eval`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from difftag.cli import options
-from difftag.cli.terminal import inert, print_json, print_table
+from difftag.cli.terminal import inert, print_json, print_table, say
 from difftag.errors import UsageError
+
+if TYPE_CHECKING:
+    from difftag.evaluation.comparison import Comparison
+    from difftag.formats.options import FileOptions
+
+_OF_FILES = ("raw", "report", "format", "encoding", "columns", "scheme", "word_column", "label_column")
+# The options that each way of calling `eval` takes, besides those of all.
+_MODES = {
+    "a folder of runs": ("baseline", "split", "measure", "table", "plots", "decode"),
+    "a model and a gold file": (*_OF_FILES, "suspects", "decode", "seed"),
+    "two files": (*_OF_FILES, "task"),
+}
+_OF_ALL = ("first", "second", "json", "quiet", "device", "threads", "batch_size")
 
 
 def evaluate(
+    context: Context,
     first: Annotated[
         Path, Argument(metavar="MODEL | GOLD | RUNS_DIR", help="A model, the gold file, or a folder of runs.")
     ],
@@ -18,6 +32,7 @@ def evaluate(
         Path | None, Argument(metavar="[GOLD | PREDICTED]", help="The gold file, or the file to score.")
     ] = None,
     json: options.Json = False,
+    raw: Annotated[bool, Option("--raw", help="Score from the gold file's untokenised text, as udeval does.")] = False,
     suspects: Annotated[int, Option(min=0, metavar="N", help="List the N gold tags most likely to be wrong.")] = 0,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with the details.")] = None,
     baseline: Annotated[
@@ -31,6 +46,7 @@ def evaluate(
     plots: Annotated[Path | None, Option(metavar="DIR", help="Runs: also draw curves.svg and sizes.svg.")] = None,
     task: options.TaskName = None,
     format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
     columns: options.Columns = "",
     scheme: options.Scheme = None,
     word_column: options.WordColumn = None,
@@ -46,65 +62,108 @@ def evaluate(
     if second is None:
         if not first.is_dir():
             raise UsageError(f"{first} is no folder of runs; otherwise, expected MODEL GOLD or GOLD PREDICTED")
-        if suspects or report:
-            raise UsageError("--suspects and --report need a model and a gold file: difftag eval MODEL GOLD")
-        if columns:
-            raise UsageError("for a folder of runs, choose the column with --measure")
-        if json and table:
-            raise UsageError("--json and --table exclude each other")
-        from difftag.experiments import summary as runs
-
-        rows = runs.summarise(groups := runs.find_groups(first), split, decode, measure, baseline)
-        if plots:
-            from difftag.experiments.plots import draw
-
-            draw(plots, groups, rows)
-        print_json({"split": split, "decode": decode, "groups": rows}) if json else _print_runs(rows, table)
-        return
-    if baseline or measure or table or plots:
-        raise UsageError("--baseline, --measure, --table and --plots are for a folder of runs")
+        return _of_runs(_options_for("a folder of runs", context), first)
 
     from zipfile import is_zipfile
 
-    from difftag.cli.scores import print_scores, print_suspects
-    from difftag.corpus.corpus import Document
-    from difftag.evaluation.comparison import Comparison, gold_for
-    from difftag.files import write_text
-    from difftag.formats import FileOptions
+    from difftag.formats.options import FileOptions
     from difftag.model.archive import locate
-    from difftag.predict.decoding import Decoding
-    from difftag.tagging.tagger import load
 
     if report and report.exists() and any(path.exists() and report.samefile(path) for path in (first, second)):
         raise UsageError(f"--report would overwrite the input {report}")
-    files, wanted = FileOptions(format, word_column, label_column), options.names(columns)
-    first = locate(first)
-    with_model = first.suffix == ".pt" or first.is_dir() or (first.is_file() and is_zipfile(first))
-    if with_model:
-        predictor = load(first, device, threads, batch_size).predictor
-        gold = gold_for(predictor.model, Document(second, files), wanted, scheme)
-        comparison = Comparison.of_model(predictor, gold, Decoding(decode, seed))
-    elif suspects:
-        raise UsageError("--suspects needs a model: difftag eval MODEL GOLD")
+    if raw and (suspects or report):
+        raise UsageError("--suspects and --report need the gold words, and cannot go with --raw")
+    files, first = FileOptions(format, word_column, label_column, encoding), locate(first)
+    if first.suffix == ".pt" or first.is_dir() or (first.is_file() and is_zipfile(first)):
+        return _of_model(_options_for("a model and a gold file", context), first, second, files)
+    return _of_files(_options_for("two files", context), first, second, files)
+
+
+def _options_for(mode: str, context: Context) -> dict[str, Any]:
+    """The options, if all that were given apply to this way of calling `eval`."""
+    for option in context.command.params:
+        name = str(option.name)
+        if name not in (*_MODES[mode], *_OF_ALL) and context.params[name] != option.default:
+            others = " or ".join(other for other, names in _MODES.items() if name in names)
+            hint = "; choose the column with --measure" if name == "columns" else ""
+            raise UsageError(f"{option.opts[0]} is for {others}, and not for {mode}{hint}")
+    return context.params
+
+
+def _of_runs(given: dict[str, Any], folder: Path) -> None:
+    from difftag.experiments import summary
+
+    if given["json"] and given["table"]:
+        raise UsageError("--json and --table exclude each other")
+    groups = summary.find_groups(folder)
+    rows = summary.summarise(groups, given["split"], given["decode"], given["measure"], given["baseline"])
+    if given["plots"]:
+        from difftag.experiments.plots import draw
+
+        draw(Path(given["plots"]), groups, rows)
+    if given["json"]:
+        print_json({"split": given["split"], "decode": given["decode"], "groups": rows})
     else:
-        document = Document(first, files)
-        comparison = Comparison.of_files(
-            document, Document(second, files), task or document.guess_task(), wanted, scheme
-        )
+        _print_runs(rows, given["table"])
 
-    summary = comparison.summary() | ({"suspects": comparison.disagreements(suspects)} if suspects else {})
-    if with_model and predictor.model.diffusion:
-        summary["calls"] = comparison.after_each_call(predictor, Decoding(decode, seed))
-    if report:
+
+def _of_model(given: dict[str, Any], model: Path, path: Path, files: "FileOptions") -> None:
+    from difftag.corpus.labelled import LabelledFile
+    from difftag.evaluation import of_model
+    from difftag.evaluation.suspects import disagreements
+    from difftag.predict.decoding import Decoding
+    from difftag.tagging.tagger import load
+
+    pipeline = load(model, given["device"], given["threads"], given["batch_size"]).pipeline
+    file, how = LabelledFile(path, files), Decoding(given["decode"], given["seed"])
+    gold = of_model.gold_for(pipeline, file, options.names(given["columns"]), given["scheme"])
+    if given["raw"]:
+        return _show(given, of_model.from_raw_text(pipeline, file.with_text(gold), how))
+    comparison = of_model.compare(pipeline, of_model.as_tagged(pipeline, file, gold), how)
+    summary = comparison.summary()
+    if given["suspects"]:
+        summary["suspects"] = disagreements(comparison, given["suspects"])
+    if pipeline.predictor.spec.diffusion:
+        summary["calls"] = of_model.after_each_call(pipeline, comparison, how)
+    _write_report(given, comparison, model.name)
+    return _show(given, summary)
+
+
+def _of_files(given: dict[str, Any], first: Path, second: Path, files: "FileOptions") -> None:
+    from difftag.corpus.labelled import LabelledFile
+    from difftag.evaluation import of_files
+
+    gold, predicted = LabelledFile(first, files), LabelledFile(second, files)
+    task, columns = given["task"] or gold.guess_task(), options.names(given["columns"])
+    found = of_files.compare(gold, predicted, task, columns, given["scheme"], given["raw"])
+    if isinstance(found, dict) and given["report"]:
+        raise UsageError("--report needs two files with the same words and sentences")
+    if not isinstance(found, dict):
+        _write_report(given, found, second.name)
+    summary = found if isinstance(found, dict) else found.summary()
+    unscored = [name for name in gold.default_columns(task)[1:] if name not in summary["scores"]]
+    if unscored and not columns and not given["quiet"]:
+        say(f"{second} has no {', '.join(unscored)} to score")
+    _show(given, summary)
+
+
+def _write_report(given: dict[str, Any], comparison: "Comparison", system: str) -> None:
+    if given["report"]:
         from difftag.evaluation.report import render
+        from difftag.files import write_text
 
-        write_text(report, render(comparison, (first if with_model else second).name))
-    if json:
+        write_text(Path(given["report"]), render(comparison, system))
+
+
+def _show(given: dict[str, Any], summary: dict[str, Any]) -> None:
+    from difftag.cli.scores import print_scores, print_suspects
+
+    if given["json"]:
         print_json(summary)
-    elif suspects:
+    elif "suspects" in summary:
         print_suspects(summary["suspects"])
     else:
-        print_scores(summary, details=not quiet)
+        print_scores(summary, details=not given["quiet"])
 
 
 def _print_runs(rows: list[dict[str, Any]], form: str | None) -> None:

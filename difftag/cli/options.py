@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+import json
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from difftag.config.settings import FormatName, SchemeName, Task, column_names
 
@@ -15,6 +16,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Format = Annotated[
     FormatName | None, Option("--format", "-f", help="The input's format.  [default: by suffix, else conllu]")
 ]
+Encoding = Annotated[str, Option(metavar="NAME", help="The input's encoding. The output is always UTF-8.")]
 WordColumn = Annotated[int | None, Option(min=1, metavar="N", help="Which column holds the word, from 1.")]
 LabelColumn = Annotated[int | None, Option(min=1, metavar="N", help="Which column holds the tag, from 1.")]
 Columns = Annotated[str, Option(metavar="upos,...", show_default=False, help="Only these columns.")]
@@ -34,4 +36,17 @@ def names(columns: str) -> tuple[str, ...]:
 
 def as_settings(**values: object) -> list[str]:
     """Options that were given, as `--set` takes them. `a__b` is the key `a.b`."""
-    return [f"{key.replace('__', '.')}={value}" for key, value in values.items() if value not in (None, "")]
+    given = {key.replace("__", "."): value for key, value in values.items() if value not in (None, "", [])}
+    return [f"{key}={_as_yaml(value)}" for key, value in given.items()]
+
+
+def reading_settings(context: Context) -> list[str]:
+    """The options that say how to read labelled files, as `--set` takes them."""
+    given = context.params
+    of_corpus = {f"corpus__{key}": given[key] for key in ("format", "scheme", "word_column", "label_column")}
+    encoding = None if given["encoding"] == "utf-8" else given["encoding"]
+    return as_settings(columns=given["columns"], corpus__encoding=encoding, **of_corpus)
+
+
+def _as_yaml(value: object) -> str:
+    return json.dumps(list(map(str, value)), ensure_ascii=False) if isinstance(value, list) else str(value)

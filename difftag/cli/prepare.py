@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Context
 
 from difftag.cli import options
 from difftag.cli.terminal import print_json, print_table
@@ -11,10 +11,12 @@ from difftag.errors import DifftagError, UsageError
 
 
 def prepare(
+    context: Context,
     sources: Annotated[list[str], Argument(metavar="RECIPE | DATASET | FILE...", help="What to get or check.")],
     settings: options.Settings = None,
     task: options.TaskName = None,
     format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
     columns: options.Columns = "",
     scheme: options.Scheme = None,
     word_column: options.WordColumn = None,
@@ -24,16 +26,13 @@ def prepare(
 ) -> None:
     """Get a dataset, or check your own files. Prints statistics and every fault."""
     from difftag.cli.progress import Display
-    from difftag.config import loader as recipes
-    from difftag.training.dataset import Dataset, survey
+    from difftag.config import loader, packaged
+    from difftag.training import statistics as summing
+    from difftag.training.dataset import Dataset
 
-    overrides = [
-        *(settings or ()),
-        *options.as_settings(task=task, columns=columns, corpus__format=format, corpus__scheme=scheme),
-        *options.as_settings(corpus__word_column=word_column, corpus__label_column=label_column),
-    ]
+    overrides = [*(settings or ()), *options.as_settings(task=task), *options.reading_settings(context)]
     name = sources[0]
-    is_recipe = name.endswith((".yaml", ".yml")) or (name in recipes.names() and not Path(name).is_file())
+    is_recipe = name.endswith((".yaml", ".yml")) or (name in packaged.names() and not Path(name).is_file())
     is_dataset = not is_recipe and not Path(name).is_file() and name.replace("-", "").isidentifier()
     if (is_recipe or is_dataset) and len(sources) > 1:
         raise UsageError("give one recipe, one dataset, or any number of files")
@@ -42,19 +41,19 @@ def prepare(
     with Display(quiet) as display:
         if is_recipe or is_dataset:
             recipe = (
-                recipes.load(recipes.find(name), overrides)
+                loader.load(packaged.find(name), overrides)
                 if is_recipe
-                else recipes.load(None, [f"data={name}", *overrides])
+                else loader.load(None, [f"data={name}", *overrides])
             )
             dataset = Dataset.read(recipe, display)
-            statistics = dataset.statistics()
+            statistics = summing.of_dataset(dataset)
             for warning in dataset.warnings():
                 display.note(warning)
         else:
-            recipe, statistics = recipes.load(None, overrides), {}
+            recipe, statistics = loader.load(None, overrides), {}
             for source in sources:
                 try:
-                    statistics[source] = survey(Path(source), recipe, task, display)
+                    statistics[source] = summing.of_file(Path(source), recipe, task, display)
                 except DifftagError as error:
                     problems.append(str(error))
     if statistics:

@@ -1,18 +1,24 @@
 """Tagged sentences for a person to read: words over their coloured tags."""
 
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from difftag.cli.terminal import console, inert
-from difftag.errors import DifftagError, UsageError
+from difftag.errors import DifftagError, InputError, UsageError
 from difftag.files import name_of
+from difftag.formats.block import Block
+from difftag.formats.reader import Chunk
+from difftag.formats.writers.writer import Writer
 from difftag.predict.trace import trace
-from difftag.tagging.stream import Answer, Stream
-from difftag.tagging.tagger import Tagged, results
+from difftag.tagging.labeller import Labeller
+from difftag.tagging.outputs import Route
+from difftag.tagging.results import Tagged, sentences_in
+from difftag.tagging.stream import Stream
+from difftag.text.record import Record
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _FIXED = {"NOUN": "cyan", "PROPN": "blue", "VERB": "green", "ADJ": "yellow", "PUNCT": "dim", "O": "dim", "_": "dim"}
@@ -21,34 +27,51 @@ _GAP = 2
 _HIDDEN = "?"
 
 
-def show(chunks: Iterable[list[Answer]]) -> None:
-    screen = console()
-    width = screen.width if screen.is_terminal else _WIDTH
-    for answers in chunks:
-        sentences = [results(r if r.tags else r._replace(spans=[]), block.words, block.lengths) for block, r in answers]
-        for readings in zip(*sentences, strict=True):
-            for tagged in readings:
-                if len(readings) > 1 and tagged.probability is None:
-                    continue
-                if tagged.probability is not None:
-                    screen.print(f"probability {tagged.probability:.4g}", style="dim")
-                for line in _lines(tagged, width):
-                    screen.print(line, soft_wrap=True)
+class _Screen(Writer):
+    """Prints each sentence as it comes, and so leaves the stream no text to write."""
+
+    copies_faults = False
+
+    def __init__(self) -> None:
+        self.screen = console()
+        self.width = self.screen.width if self.screen.is_terminal else _WIDTH
+
+    def render(self, block: Block, readings: list[Record]) -> list[Tagged]:
+        return sentences_in(readings)
+
+    def write(self, rendered: list[Tagged]) -> str:
+        for tagged in (reading for sentence in rendered for reading in (sentence, *sentence.alternatives)):
+            if tagged.probability is not None:
+                self.screen.print(f"probability {tagged.probability:.4g}", style="dim")
+            for line in _lines(tagged, self.width):
+                self.screen.print(line, soft_wrap=True)
+        return ""
 
 
-def show_trace(stream: Stream, path: Path) -> None:
+def show(stream: Stream, routes: Iterable[Route]) -> None:
+    for route in routes:
+        deque(stream.written(route, _Screen()), maxlen=0)
+
+
+def show_trace(stream: Stream, route: Route) -> None:
     """The first sentence, over the noisy tags that each call saw and the best tags that it gave."""
-    labeller, screen = stream.labeller, console()
-    if labeller.task == "segment":
+    labeller, screen = stream.annotator, console()
+    if not isinstance(labeller, Labeller):
         raise UsageError("--trace shows tags and entities, not segmentation")
-    blocks = (answers[0].block for answers in stream.answers(path))
-    if (block := next((block for block in blocks if block.words), None)) is None:
-        raise DifftagError(f"{name_of(path)}: holds no sentences")
-    words, given = block.words[: block.lengths[0]], None
-    if labeller.options.keep:
-        given = labeller.ids(stream.given(block), len(block.words))[: len(words)]
-    found = trace(labeller.predictor, words, block.lengths[:1], labeller.options, given)
-    for c, column in labeller.columns.items():
+    reader = stream.reader(route, labeller)
+    for chunk in (chunk for chunk in reader.chunks(stream.files.input(route.source)) if isinstance(chunk, Chunk)):
+        block, given = stream.sound(reader.parse(chunk), labeller)
+        if block.faults and not stream.on_fault and not block.until_fault().record.words:
+            raise InputError(block.faults[:1])
+        if block.record.words:
+            break
+    else:
+        raise DifftagError(f"{name_of(route.source)}: holds no sentences")
+    lengths = block.record.lengths[:1]
+    words = block.record.words[: lengths[0]]
+    ids = labeller.ids({name: tags[: len(words)] for name, tags in given.items()}, len(words))
+    found = trace(labeller.predictor, words, lengths, labeller.options, ids)
+    for c, column in ((c, column) for c, column in labeller.decoded.items() if column in labeller.columns):
         rows = {}
         for t, seen, best in zip(*found, strict=True):
             for role, tags in [("sees", seen), ("says", best)]:

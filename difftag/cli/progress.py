@@ -9,21 +9,29 @@ from difftag.cli.terminal import console, inert, say
 from difftag.training.listener import Listener
 
 
+def new_bars(disable: bool = False, auto_refresh: bool = True) -> Progress:
+    """Bars that vanish when they end. Each task has a `rate` to show."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[rate]}"),
+        TimeRemainingColumn(),
+        console=console(stderr=True),
+        transient=True,
+        auto_refresh=auto_refresh,
+        refresh_per_second=4,
+        redirect_stdout=False,
+        disable=disable,
+    )
+
+
 class Display(Listener):
+    """Shows what a run tells its listener."""
+
     def __init__(self, quiet: bool) -> None:
         self.quiet = quiet
-        self.bars = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TextColumn("{task.fields[rate]}"),
-            TimeRemainingColumn(),
-            console=console(stderr=True),
-            transient=True,
-            refresh_per_second=4,
-            redirect_stdout=False,
-            disable=quiet or not sys.stderr.isatty(),
-        )
+        self.bars = new_bars(disable=quiet or not sys.stderr.isatty())
         self.tasks: dict[str, TaskID] = {}
         self.total_words = 0
 

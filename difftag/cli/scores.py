@@ -5,7 +5,7 @@ from typing import Any
 
 from difftag.cli.terminal import console, inert, print_table
 
-_NAMES = {"upos": "UPOS", "xpos": "XPOS", "feats": "UFeats"}
+_NAMES = {"upos": "UPOS", "xpos": "XPOS", "feats": "UFeats", "lemma": "Lemmas"}
 _MEASURES = {
     "accuracy": "accuracy",
     "unknown_word_accuracy": "unknown words",
@@ -16,6 +16,7 @@ _MEASURES = {
     "calibration_error": "calibration error",
 }
 _MOST_TAGS = 50
+_CONTEXT = 28  # characters on each side of a suspect
 
 
 def print_headlines(summaries: dict[str, dict[str, Any]], stderr: bool = True) -> None:
@@ -36,7 +37,7 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         else:
             yield _NAMES.get(column, column), scores
     if "all_tags" in summary:
-        yield "AllTags", {"accuracy": summary["all_tags"]}
+        yield "AllTags", {"f1" if "tokens" in summary["scores"] else "accuracy": summary["all_tags"]}
 
 
 def print_scores(summary: dict[str, Any], details: bool) -> None:
@@ -46,7 +47,7 @@ def print_scores(summary: dict[str, Any], details: bool) -> None:
             lines.append(f"{inert(column)}: scored {scored:,} of {words:,} words; the rest lack gold tags")
     console().print("\n".join(lines), end="\n\n")
     print_headlines({"": summary}, stderr=False)
-    if details and "calls" in summary:
+    if details and summary.get("calls"):
         header = ["denoiser call", "step", "AllTags" if len(summary["scores"]) > 1 else "score"]
         print_table(header, ([i, *call.values()] for i, call in enumerate(summary["calls"], 1)))
     for column, scores in summary["scores"].items() if details else ():
@@ -60,10 +61,17 @@ def print_scores(summary: dict[str, Any], details: bool) -> None:
 
 
 def print_suspects(suspects: list[dict[str, Any]]) -> None:
-    def row(s: dict[str, Any]) -> list[str]:
-        place, context = f"{s['file']}:{s['line']}", f"{s['left']} [{s['word']}] {s['right']}".strip()
-        tags = [s["given"], f"{s['given_probability']:.1e}", s["predicted"], f"{s['probability']:.3f}"]
-        return [place, s["sentence"], s["word"], s["column"], *tags, context]
+    """Three short lines for each, so that a narrow terminal shows them whole."""
+    from rich.text import Text
 
-    header = ["place", "sentence", "word", "column", "given", "probability", "predicted", "probability", "context"]
-    print_table(header, map(row, suspects))
+    screen = console()
+    for s in suspects:
+        word = Text(inert(f"[{s['word']}]"), style="bold")
+        left, right = inert(s["left"])[-_CONTEXT:], inert(s["right"])[:_CONTEXT]
+        given, predicted = inert(s["given"]), inert(s["predicted"])
+        tags = [f"given {given} ({s['given_probability']:.1e}),", f"predicted {predicted} ({s['probability']:.3f})"]
+        title = f"  {inert(s['column'])}: "
+        separator = " " if len(title) + len(" ".join(tags)) <= 80 else "\n" + " " * len(title)
+        screen.print(inert(f"{s['file']}:{s['line']}, sentence {s['sentence']}"), style="dim", soft_wrap=True)
+        screen.print(Text.assemble(f"  {left} " if left else "  ", word, f" {right}".rstrip()), soft_wrap=True)
+        screen.print(title + separator.join(tags), end="\n\n", soft_wrap=True)

@@ -1,6 +1,8 @@
 """`difftag tag`."""
 
+import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,10 +11,12 @@ from typer import Argument, Context, Option
 
 from difftag.cli import options
 from difftag.cli.terminal import inert, say
-from difftag.errors import Fault, UsageError
+from difftag.config.settings import LineBreaks, OutputName
+from difftag.errors import Fault, UsageError, count_of
 
 if TYPE_CHECKING:
-    from difftag.cli.jobs import Farm
+    from difftag.tagging.outputs import Route
+    from difftag.tagging.stream import Stream
 
 _MOST_REPORTED = 100
 
@@ -25,6 +29,15 @@ def tag(
         str, Option("--output", "-o", metavar="PATH", help="A file, or a folder for one file per input.")
     ] = "-",
     format: options.Format = None,
+    to: Annotated[
+        OutputName | None,
+        Option(help="The output's format.  [default: by the suffix of -o, else the input's, or conllu]"),
+    ] = None,
+    offsets: Annotated[bool, Option("--offsets", help="In CoNLL-U, add each token's range and spaces.")] = False,
+    line_breaks: Annotated[
+        LineBreaks, Option(help="In raw text, a line break may end a sentence, always does, or never does.")
+    ] = "auto",
+    encoding: options.Encoding = "utf-8",
     columns: options.Columns = "",
     keep: Annotated[bool, Option("--keep", help="Leave given tags alone, and fill the _ cells around them.")] = False,
     confidence: Annotated[bool, Option("--confidence", help="Add the probability of each tag and entity.")] = False,
@@ -50,22 +63,51 @@ def tag(
     batch_size: options.BatchSize = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Tag files or standard input, changing only the predicted cells."""
-    from difftag.files import STANDARD, open_output
-    from difftag.formats import FileOptions
-    from difftag.model.archive import locate
-    from difftag.tagging.labeller import Labeller, Options
-    from difftag.tagging.stream import Stream, is_folder
+    """Tag raw text or files of words, from standard input or from files."""
+    from difftag.files import STANDARD
+    from difftag.formats.options import FileOptions
+    from difftag.tagging import outputs
+    from difftag.tagging.annotator import Options
+    from difftag.tagging.stream import Stream
     from difftag.tagging.tagger import load
 
     inputs = files or [STANDARD]
-    typed = inputs == [STANDARD] and sys.stdin.isatty()
-    on_screen = output == "-" and sys.stdout.isatty()
-    if (pretty or trace) and output != "-":
-        raise UsageError("--pretty and --trace are for reading, and cannot go with -o")
+    is_typed, on_screen = inputs == [STANDARD] and sys.stdin.isatty(), output == "-" and sys.stdout.isatty()
+    has_jobs = bool(jobs or slurm or executor != "local")
+    if (pretty or trace) and (output != "-" or to or offsets):
+        raise UsageError("--pretty and --trace are for reading, and cannot go with -o, --to or --offsets")
+    if has_jobs and (STANDARD in inputs or not outputs.is_folder(output)):
+        raise UsageError("--jobs and --executor need named files, and a folder for them: -o FOLDER/")
+    if is_typed:  # Enter always ends a sentence
+        format, line_breaks = format or "raw", "end" if line_breaks == "auto" else line_breaks
     chosen = Options(decode, seed, n_best, draws, options.names(columns), keep, confidence, scheme)
-    path, labeller = locate(model), Labeller(load(model, device, threads, batch_size).predictor, chosen)
+    reading = FileOptions(format, word_column, label_column, encoding, line_breaks)
+    pipeline = load(model, device, threads, batch_size).pipeline
+    stream = Stream(pipeline, chosen, reading, _reporter(quiet) if on_error == "skip" else None)
+    plan = outputs.plan([(path, stream.format_of(path)) for path in inputs], output, to, offsets, pipeline.path)
+    if has_jobs:
+        return _as_jobs(context, pipeline.path, plan)
 
+    if is_typed and not quiet:
+        say(f"Type a sentence and press Enter. {'Ctrl-Z and Enter end' if os.name == 'nt' else 'Ctrl-D ends'}.")
+    routes = [route for of_target in plan.values() for route in of_target]
+    if pretty is None:
+        pretty = on_screen and not (to or offsets) and all(route.is_running_text for route in routes)
+    with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
+        if trace or pretty:
+            from difftag.cli.pretty import show, show_trace
+
+            show_trace(stream, routes[0]) if trace else show(stream, routes)
+        else:
+            _write(stream, plan, offsets, on_screen, shows_progress=not (quiet or on_screen) and sys.stderr.isatty())
+    for count, fate in [(stream.tally.copied, "copied untagged"), (stream.tally.left_out, "left out")]:
+        if count:
+            say(f"{count_of(count, 'faulty sentence')} {'was' if count == 1 else 'were'} {fate}")
+    return None
+
+
+def _reporter(quiet: bool) -> Callable[[Fault], None]:
+    """Tells of the first faults that are skipped."""
     reported: list[Fault] = []
 
     def report(fault: Fault) -> None:
@@ -73,57 +115,29 @@ def tag(
             reported.append(fault)
             say(f"skipped: {fault}")
 
-    reading = FileOptions(format or ("raw" if typed else None), word_column, label_column)
-    stream = Stream(labeller, reading, report if on_error == "skip" else None, typed)
-    if jobs or slurm or executor != "local":
-        from difftag.cli.jobs import Farm
+    return report
 
-        if STANDARD in inputs or not is_folder(output):
-            raise UsageError("--jobs and --executor need named files, and a folder for them: -o FOLDER/")
-        _farm_out(context, Farm(executor, jobs, slurm), path, stream.plan(inputs, output, path))
-        return
-    if typed and not quiet:
-        say("Type a sentence and press Enter. Ctrl-D ends.")
-    if trace:
-        from difftag.cli.pretty import show_trace
 
-        show_trace(stream, inputs[0])
-        return
-    if pretty is None:
-        pretty = on_screen and all(map(stream.converts, inputs))
-    with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
-        for target, sources in stream.plan(inputs, output, path).items():
+def _write(
+    stream: "Stream", plan: dict[Path, list["Route"]], offsets: bool, on_screen: bool, shows_progress: bool
+) -> None:
+    from difftag.cli.tag_progress import TagProgress
+    from difftag.files import open_output
+
+    sources = [route.source for routes in plan.values() for route in routes]
+    with TagProgress(sources, stream.tally, shows_progress) as progress:
+        for target, routes in plan.items():
             with open_output(target) as write:
-                for source in sources:
-                    if pretty:
-                        from difftag.cli.pretty import show
-
-                        show(stream.answers(source))
-                        continue
-                    for text in stream.tag(source):
-                        write(inert(text) if on_screen else text)
-    if stream.skipped:
-        say(f"{stream.skipped:,} faulty sentence{'s were' if stream.skipped > 1 else ' was'} copied untagged")
+                for text in stream.text(routes, offsets):
+                    write(inert(text) if on_screen else text)
+                    progress.update()
 
 
-def _farm_out(context: Context, farm: "Farm", model: Path, plan: dict[Path, list[Path]]) -> None:
-    """One job for each input. An output is done if it is newer than a record of this very call, input and model."""
-    from difftag.experiments.executors import Job
-    from difftag.files import write_text
+def _as_jobs(context: Context, model: Path, plan: dict[Path, list["Route"]]) -> None:
+    from difftag.cli.jobs import flags_for, runner_for
+    from difftag.experiments.launch import tag_all
 
-    common, jobs, records = farm.arguments(context, "output"), [], Path(context.params["output"], ".difftag")
-    records.mkdir(exist_ok=True)
-    for target, [source] in plan.items():
-        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in (model, source)]
-        call = ascii([files, [flag for flag in common if not flag.startswith(("--threads", "--batch-size"))]])
-        record = records / f"{target.name}.call"
-        if not record.exists() or record.read_text() != call:
-            write_text(record, call)
-        if not target.exists() or target.stat().st_mtime_ns <= record.stat().st_mtime_ns:
-            arguments = ["tag", f"--output={target}", *common, "--", str(model), str(source)]
-            jobs.append(Job(str(source), arguments, record.with_suffix(".log")))
-            jobs[-1].log.unlink(missing_ok=True)
-    farm.run(jobs, len(plan) - len(jobs), records, context.params["device"], context.params["quiet"])
-    for job in jobs:  # such as the count of sentences that --on-error skipped
-        for line in job.log.read_text("utf-8", "replace").splitlines():
+    sources, folder = {target: route.source for target, [route] in plan.items()}, Path(context.params["output"])
+    for job in tag_all(runner_for(context), model, sources, folder, flags_for(context, "output")):
+        for line in job.log.read_text("utf-8", "replace").splitlines():  # such as a count of skipped sentences
             say(f"{job.name}: {line}")

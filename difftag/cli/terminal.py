@@ -5,16 +5,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from difftag.text.inert import inert
+
 if TYPE_CHECKING:
     from rich.console import Console
 
-_CONTROLS = [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-_ESCAPES = {code: ascii(chr(code))[1:-1] for code in [*_CONTROLS, *range(0xDC80, 0xDD00)]}
-
-
-def inert(text: str) -> str:
-    """With control characters spelt out, except for tabs and newlines."""
-    return text.translate(_ESCAPES)
+__all__ = ["cell", "console", "inert", "print_json", "print_table", "say"]
 
 
 def say(message: str) -> None:

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from difftag.cli import options
-from difftag.errors import DifftagError, UsageError
+from difftag.errors import UsageError
 
 if TYPE_CHECKING:
-    from difftag.cli.jobs import Farm
     from difftag.experiments.grid import Point
 
-_File = Annotated[Path | None, Option(metavar="FILE", help="Your own file for this split.")]
+_Files = Annotated[list[Path] | None, Option(metavar="FILE", help="Your own file for this split. It may be repeated.")]
 
 
 def train(
@@ -23,9 +22,9 @@ def train(
         Path | None, Option("--output", "-o", metavar="DIR", help="The run's folder.  [default: under runs/]")
     ] = None,
     settings: options.Settings = None,
-    train: _File = None,
-    dev: _File = None,
-    test: _File = None,
+    train: _Files = None,
+    dev: _Files = None,
+    test: _Files = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="The seed, in place of the recipe's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's checkpoint, if it has one.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run that is in the folder.")] = False,
@@ -34,6 +33,7 @@ def train(
     executor: options.Executor = "local",
     slurm: options.Slurm = None,
     format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
     columns: options.Columns = "",
     scheme: options.Scheme = None,
     word_column: options.WordColumn = None,
@@ -44,84 +44,56 @@ def train(
     quiet: options.Quiet = False,
 ) -> None:
     """Train a model, or a grid of them. Writes model.pt, recipe.yaml, metrics.json and log.jsonl."""
-    from difftag.cli.jobs import Farm
     from difftag.cli.terminal import inert
-    from difftag.config import loader as recipes
+    from difftag.config import loader, packaged
     from difftag.experiments import grid
     from difftag.experiments.folder import RunFolder
 
     if resume and overwrite:
         raise UsageError("--resume and --overwrite exclude each other")
-    path, farm = recipes.find(recipe), Farm(executor, jobs, slurm)
+    path = packaged.find(recipe)
     overrides = [
         *(settings or ()),
-        *options.as_settings(corpus__train=train, corpus__dev=dev, corpus__test=test, seed=seed),
-        *options.as_settings(
-            columns=columns, corpus__format=format, corpus__scheme=scheme, train__batch_size=batch_size
-        ),
-        *options.as_settings(corpus__word_column=word_column, corpus__label_column=label_column),
+        *options.as_settings(corpus__train=train, corpus__dev=dev, corpus__test=test),
+        *options.as_settings(seed=seed, train__batch_size=batch_size),
+        *options.reading_settings(context),
     ]
     if points := grid.expand(path, overrides):
         output = output or Path("runs", path.stem)
     else:
-        points = [grid.Point({}, recipes.load(path, overrides))]
-        output = output or Path("runs", recipes.run_name(path, points[0].recipe))
+        points = [grid.Point({}, loader.load(path, overrides))]
+        output = output or Path("runs", loader.run_name(path, points[0].recipe))
     if dry_run:
         for point in points:
             folder = RunFolder(output / point.name)
             print(f"{'changed' if folder.changes(point.recipe) else folder.state}\t{inert(str(folder.path))}")
-        return
-    if points[0].values or executor == "slurm":
-        _farm_out(context, farm, path, points, output)
-        return
+    elif points[0].values or executor == "slurm" or slurm:
+        _as_jobs(context, path, points, output)
+    else:
+        from difftag.cli.progress import Display
+        from difftag.cli.scores import print_headlines
+        from difftag.training import run
 
-    from difftag.cli.progress import Display
-    from difftag.cli.scores import print_headlines
-    from difftag.training import run
-
-    folder = RunFolder(output)
-    with Display(quiet) as display:
-        metrics = run.train(points[0].recipe, folder, display, device, threads, resume, overwrite)
-    if metrics and not quiet:
-        print_headlines({split: metrics[split] for split in ("dev", "test") if split in metrics})
-        display.note(f"the model is {folder.model}")
+        folder = RunFolder(output)
+        with Display(quiet) as display:
+            metrics = run.train(points[0].recipe, folder, display, device, threads, resume, overwrite)
+        if metrics and not quiet:
+            print_headlines({split: metrics[split] for split in ("dev", "test") if split in metrics})
+            display.note(f"the model is {folder.model}")
 
 
-def _farm_out(context: Context, farm: "Farm", path: Path, points: list["Point"], output: Path) -> None:
-    """Each run is a `train --resume` of its own, so it goes on after any interruption."""
+def _as_jobs(context: Context, path: Path, points: list["Point"], output: Path) -> None:
     from difftag import devices
+    from difftag.cli.jobs import flags_for, runner_for
     from difftag.cli.progress import Display
-    from difftag.corpus import datasets
-    from difftag.experiments import grid
-    from difftag.experiments.executors import Job
-    from difftag.experiments.folder import RunFolder
+    from difftag.experiments.launch import train_all
 
-    given = context.params
+    given, runner = context.params, runner_for(context)
     if "TORCHELASTIC_RUN_ID" in os.environ:
         raise UsageError("torchrun trains one model here: leave it out for a grid, or for --executor slurm")
     if given["overwrite"]:
         raise UsageError("--overwrite applies to one local run; remove the folders of the runs to repeat")
-    if farm.executor == "local":
+    if runner.executor == "local":
         devices.resolve(given["device"])
-    for point in points:
-        RunFolder(output / point.name).check_holds(point.recipe)
-    waiting = [point for point in points if not RunFolder(output / point.name).finished]
-    with Display(given["quiet"]) as display:  # the nodes may have no network
-        for corpus in dict.fromkeys(point.recipe.corpus for point in waiting):
-            try:
-                datasets.locate(corpus, display.download)
-            except DifftagError as error:
-                display.note(str(error))
-    if points[0].values:
-        grid.record(output, points)
-
-    common = ["train", str(path), "--resume", *farm.arguments(context, "output", "resume")]
-    jobs = [
-        Job(
-            point.name or path.stem,
-            [*common, f"--output={output / point.name}", *(f"--set={setting}" for setting in point.overrides)],
-            output / point.name / "train.log",
-        )
-        for point in waiting
-    ]
-    farm.run(jobs, len(points) - len(jobs), output, given["device"], given["quiet"])
+    with Display(given["quiet"]) as display:
+        train_all(runner, path, points, output, flags_for(context, "output", "resume"), display.download)

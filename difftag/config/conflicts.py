@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 
 from difftag.config.settings import Recipe
+from difftag.config.templates import Template
 from difftag.errors import quote
-from difftag.text.features import Template
+
+_MOST_COLUMNS = {"ner": 1, "segment": 0}  # that a task's recipe may name
 
 
 def conflicts(recipe: Recipe) -> Iterator[str]:
+    """A message for each."""
     yield from _of_linear_models(recipe)
     if recipe.diffusion.steps and not recipe.denoiser.depth:
         yield f"size {recipe.size} has no denoiser (denoiser.depth is 0), so it cannot be used with {recipe.model}"
@@ -28,8 +31,10 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "an HMM cannot learn from a teacher"
     if not recipe.embedding.features:
         yield "embedding.features needs at least one feature"
-    if len(recipe.columns) > {"ner": 1, "segment": 0}.get(recipe.task, len(recipe.columns)):
+    if len(recipe.columns) > _MOST_COLUMNS.get(recipe.task, len(recipe.columns)):
         yield f"task {recipe.task} cannot learn the columns {', '.join(recipe.columns)}"
+    if recipe.columns == ("lemma",) and recipe.lemmas == "rules":
+        yield "lemmas are learned beside a column of tags: add one to columns, such as upos"
     for i, column in enumerate(recipe.columns):
         if column in ("id", "form", "misc") or not re.fullmatch(r"[^\s=|]+", column):
             yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"

@@ -10,14 +10,11 @@ from pathlib import Path
 
 import yaml
 
+from difftag.config import packaged
 from difftag.config.conflicts import conflicts
 from difftag.config.schema import Flat, Leaf, build
-from difftag.config.settings import SPLITS, Recipe, column_names
-from difftag.corpus.datasets import local_folder
+from difftag.config.settings import SPLITS, Recipe, column_names, local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
-
-_HERE = Path(__file__).parent.parent
-PACKAGED = _HERE / "recipes" if (_HERE / "recipes" / "model").is_dir() else _HERE.parent / "recipes"
 
 GRID_SECTIONS = ("grid.", "except.")
 
@@ -37,22 +34,6 @@ _PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip|pt)$")
 _UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
 
 
-def names(kind: str = "") -> list[str]:
-    """The packaged recipes, or the packaged fragments of a kind."""
-    return sorted(path.stem for path in (PACKAGED / kind).glob("*.yaml"))
-
-
-def find(recipe: str) -> Path:
-    """A recipe's file. `pos`, `pos.yaml` and `recipes/pos.yaml` all work outside a clone."""
-    path = Path(recipe)
-    if path.is_file():
-        return path
-    name = path.name.removesuffix(".yaml")
-    if path.parent in (Path(), Path("recipes")) and name in names():
-        return PACKAGED / f"{name}.yaml"
-    raise DifftagError(f"{recipe}: no such file or packaged recipe{suggestion(name, names())}")
-
-
 def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
     """The recipe at `path`, with each `KEY=VALUE` of `overrides` on top."""
     problems: list[str] = []
@@ -61,7 +42,11 @@ def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
 
 def read(path: Path | None, overrides: Sequence[str], problems: list[str]) -> Flat:
     """What the recipe and the overrides themselves say."""
-    own = _read(path, problems) if path else {}
+    own: Flat = {}
+    if path and not path.exists() and (pair := packaged.data_and_model(path.stem)):
+        own = {key: Leaf(name, str(path)) for key, name in zip(("data", "model"), pair, strict=True)}
+    elif path:
+        own = _read(path, problems)
     for override in overrides:
         own |= _override(override, problems)
     return own
@@ -70,20 +55,27 @@ def read(path: Path | None, overrides: Sequence[str], problems: list[str]) -> Fl
 def resolve(own: Flat, path: Path | None, problems: list[str]) -> Recipe:
     """Put the defaults and the fragments under `own`. Any grid is left aside."""
     own = {key: leaf for key, leaf in own.items() if not key.startswith(GRID_SECTIONS)}
-    folders = [path.parent, PACKAGED] if path else [PACKAGED]
+    folders = [path.parent, packaged.FOLDER] if path else [packaged.FOLDER]
 
-    merged: Flat = {}
+    fragments: dict[str, Flat] = {}
     for kind in ("data", "model", "size"):
         choice = own.get(kind, Leaf(getattr(Recipe, kind), "the defaults"))
-        if isinstance(choice.value, str):
-            fragment = _fragment(kind, choice, folders, problems)
-            if "encoder.kind" in fragment and "encoder.kind" in merged:
-                problems.append(f"{choice.where}: this model has an encoder of its own, so its size must be compact")
-            merged |= fragment
+        fragments[kind] = _fragment(kind, choice, folders, problems) if isinstance(choice.value, str) else {}
+    if "encoder.kind" in fragments["model"] and "encoder.kind" in fragments["size"]:
+        where = own.get("size", fragments["size"]["encoder.kind"]).where
+        problems.append(f"{where}: this model has an encoder of its own, so its size must be compact")
+
+    merged = fragments["data"] | fragments["model"] | fragments["size"]
+    # A size's sections suit the usual encoder. They never undo what makes a model the one that it is.
+    defining = fragments["model"].keys() - fragments["size"].keys()
+    is_linear = (merged | own).get("encoder.kind", Leaf(None, "")).value == "linear"
     for section, condition in _CONDITIONS.items():
-        special = {key.removeprefix(section): merged.pop(key) for key in list(merged) if key.startswith(section)}
-        if (merged | own).get(condition, Leaf(None, "")).value not in (None, "0"):
-            merged |= special
+        applies = (merged | own).get(condition, Leaf(None, "")).value not in (None, "0")
+        for key in [key for key in merged if key.startswith(section)]:
+            leaf, setting = merged.pop(key), key.removeprefix(section)
+            yields = key in fragments["size"] and (is_linear or setting in defining)
+            if applies and not yields:
+                merged[setting] = leaf
 
     recipe = build(Recipe, merged | own, problems)
     recipe = replace(recipe, columns=column_names(recipe.columns))
@@ -99,19 +91,17 @@ def dump(recipe: Recipe) -> str:
 
 def run_name(path: Path, recipe: Recipe) -> str:
     """The recipe's name, then whatever of the training file, the fragments and the seed tells runs apart."""
-    own = recipe.corpus.train if recipe.corpus.train and Path(recipe.corpus.train).is_absolute() else None
-    parts = [Path(own).name.partition(".")[0] if own else recipe.data, recipe.model]
-    parts += [recipe.size] * (recipe.size != Recipe.size) + [f"seed{recipe.seed}"] * (recipe.seed != Recipe.seed)
-    return "-".join(
-        [
-            path.stem,
-            *(
-                part
-                for part in parts
-                if part and not f"_{path.stem}".endswith(f"_{part}") and not path.stem.startswith(f"{part}_")
-            ),
-        ]
-    )
+    files = [Path(name) for name in recipe.corpus.train or () if Path(name).is_absolute()]
+    parts = [files[0].name.partition(".")[0] if files else recipe.data, recipe.model]
+    if recipe.size != Recipe.size:
+        parts.append(recipe.size)
+    if recipe.seed != Recipe.seed:
+        parts.append(f"seed{recipe.seed}")
+
+    def is_in_name(part: str) -> bool:
+        return f"_{path.stem}".endswith(f"_{part}") or path.stem.startswith(f"{part}_")
+
+    return "-".join([path.stem, *(part for part in parts if part and not is_in_name(part))])
 
 
 def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str]) -> Flat:
@@ -124,7 +114,7 @@ def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str])
     if kind == "data" and re.fullmatch(r"[\w-]+", name) and local_folder(name):
         return {"corpus.name": choice}
     others = " (or a UD repository, such as UD_Finnish-TDT)" if kind == "data" else ""
-    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, names(kind))}{others}")
+    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, packaged.fragments(kind))}{others}")
     return {}
 
 
@@ -146,7 +136,7 @@ def _override(text: str, problems: list[str]) -> Flat:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
         raise UsageError(f"--set takes KEY=VALUE, found {quote(text)}")
-    if key in _CORPUS:
+    if key in _CORPUS and not value.startswith('["'):  # a path is taken as it is, unless it is a list in quotes
         return {key: _located(key, Leaf(value or None, "--set"), Path())}
     node = _compose(value, f"--set {key}")
     return {key: _located(key, Leaf(node and _value(node, "--set", problems), "--set"), Path())}
@@ -158,7 +148,7 @@ def _located(key: str, leaf: Leaf, folder: Path) -> Leaf:
 
     def locate(name: str) -> str:
         path = os.path.abspath(folder / os.path.expanduser(name))
-        if folder.resolve() == PACKAGED.resolve() and not os.path.exists(path):  # then it is the user's to supply
+        if packaged.holds(folder) and not os.path.exists(path):  # then it is the user's to supply
             path = os.path.abspath(os.path.expanduser(name))
         return path if name and (key not in _SOURCES or os.path.exists(path) or _PATH.search(name)) else name
 

@@ -6,6 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from difftag.config.settings import Files
 from difftag.errors import DifftagError, quote, suggestion
 
 T = TypeVar("T")
@@ -28,9 +29,10 @@ Flat: TypeAlias = dict[str, Leaf]
 def flatten(values: dict[str, Any], where: str, prefix: str = "") -> Flat:
     flat: Flat = {}
     for key, value in values.items():
-        flat |= (
-            flatten(value, where, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: Leaf(value, where)}
-        )
+        if isinstance(value, dict):
+            flat |= flatten(value, where, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = Leaf(value, where)
     return flat
 
 
@@ -82,6 +84,8 @@ def _convert(value: Any, hint: Any, key: str) -> Any:
         return (
             None if value in (None, "auto") else _convert(value, next(a for a in arguments if a is not NoneType), key)
         )
+    if hint is Files:
+        return (value,) if isinstance(value, str) else tuple(value)
     if origin is tuple:
         items = [item.strip() for item in value.split(",")] if isinstance(value, str) else value or ()
         return tuple(_convert(item, arguments[0], key) for item in items)

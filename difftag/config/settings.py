@@ -1,8 +1,10 @@
 """Every setting of a run, typed and frozen. `difftag.config.loader` reads them from YAML."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, NewType, TypeAlias
 
 
 class Range(NamedTuple):
@@ -12,6 +14,9 @@ class Range(NamedTuple):
     high: float = 1e9
 
 
+Files = NewType("Files", tuple[str, ...])
+"""One path, or a list of them. Unlike other lists, it is not split at commas."""
+
 Count: TypeAlias = Annotated[int, Range(0)]
 Positive: TypeAlias = Annotated[int, Range(1)]
 Rate: TypeAlias = Annotated[float, Range(0, 0.95)]
@@ -19,17 +24,24 @@ Amount: TypeAlias = Annotated[float, Range(0)]
 Scale: TypeAlias = Annotated[float, Range(1e-9)]
 
 Task: TypeAlias = Literal["tag", "ner", "segment"]
-FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash"]
-SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes"]
+FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash", "jsonl", "xml"]
+OutputName: TypeAlias = Literal["conllu", "vertical", "csv", "jsonl", "columns", "slash"]
+SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes", "bilou"]
 LineBreaks: TypeAlias = Literal["auto", "end", "ignore"]
 
 SPLITS = ("train", "dev", "test")
-UD_COLUMNS = ("upos", "xpos", "feats")
+UD_COLUMNS = ("upos", "xpos", "feats", "lemma")
 
 
 def column_names(names: Iterable[str]) -> tuple[str, ...]:
     """`UPOS` is `upos`. Keys in MISC keep their case."""
     return tuple(name.lower() if name.lower() in UD_COLUMNS else name for name in names)
+
+
+def local_folder(dataset: str) -> Path | None:
+    """A dataset's folder under $DIFFTAG_DATA, if it has one."""
+    root = os.environ.get("DIFFTAG_DATA")
+    return Path(root, dataset) if root and Path(root, dataset).is_dir() else None
 
 
 @dataclass(frozen=True)
@@ -46,15 +58,16 @@ class CorpusSettings:
     """Where the labelled files are, and how to read them."""
 
     name: str | None = None  # a dataset's folder; without it, the files below are the user's paths
-    train: str | None = None
-    dev: str | None = None
-    test: str | None = None
+    train: Files | None = None
+    dev: Files | None = None
+    test: Files | None = None
     url: str | None = None
     hashes: Hashes = field(default_factory=Hashes)
     format: FormatName | None = None
     scheme: SchemeName | None = None
     word_column: Positive | None = None
     label_column: Positive | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -82,6 +95,8 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True)
 class EncoderSettings:
+    """The layers that put each word in its context."""
+
     kind: Literal["conv", "transformer", "lstm", "linear"] = "conv"
     pretrained: str | None = None  # a Hugging Face encoder, fine-tuned below this one
     width: Positive = 128
@@ -89,10 +104,13 @@ class EncoderSettings:
     hidden: Positive = 64
     heads: Positive = 4
     dropout: Rate = 0.15
+    positions: Literal["distance", "sinusoid"] = "distance"  # how attention knows the order, in the denoiser too
 
 
 @dataclass(frozen=True)
 class DenoiserSettings:
+    """The Diffusion Transformer over noisy tags."""
+
     width: Positive = 64
     depth: Count = 1
     hidden: Positive = 64
@@ -102,6 +120,8 @@ class DenoiserSettings:
 
 @dataclass(frozen=True)
 class HeadSettings:
+    """How word vectors become scores."""
+
     kind: Literal["crf", "memm", "hmm"] = "crf"  # normalised globally, at each word, or over words too
     hidden: Count = 0  # 0 makes the head linear
     pairs: Literal["shared", "position"] = "shared"
@@ -110,6 +130,8 @@ class HeadSettings:
 
 @dataclass(frozen=True)
 class InferenceSettings:
+    """How scores become a distribution over tag sequences."""
+
     kind: Literal["exact", "mean_field", "bregman"] = "exact"
     iterations: Positive = 3
     temperature: Scale = 1.0  # Bregman's τ
@@ -117,6 +139,8 @@ class InferenceSettings:
 
 @dataclass(frozen=True)
 class DiffusionSettings:
+    """The noise, and the steps that take it away."""
+
     steps: Count = 0  # 0 is a one-shot model
     noise: Literal["uniform", "mask"] = "uniform"
     power: Scale = 3.0  # of uniform noise's schedule
@@ -134,6 +158,8 @@ class DistillSettings:
 
 @dataclass(frozen=True)
 class TrainSettings:
+    """How the weights are fitted."""
+
     method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
     epochs: Positive | None = None  # by default, chosen from the corpus's size
     batch_size: Positive | None = None  # likewise; in words
@@ -155,6 +181,8 @@ class TrainSettings:
 
 @dataclass(frozen=True)
 class Recipe:
+    """Everything that a run is made from."""
+
     data: str | None = None
     model: str = "crf"
     size: str = "compact"
@@ -164,6 +192,8 @@ class Recipe:
     order: Annotated[int, Range(0, 2)] = 1
     vectors: str | None = None  # a text file of vectors, or a Hugging Face model for its input embeddings
     int8: bool = True  # for the stored tables, and in the exported graphs if the dev score allows
+    tokenizer: Literal["learned", "tables"] = "learned"  # the tables are those of model format 1
+    lemmas: Literal["rules", "tags"] = "rules"  # learned as edit rules, or by the network as a closed set of tags
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)

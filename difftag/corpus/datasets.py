@@ -3,17 +3,16 @@
 import hashlib
 import io
 import json
-import os
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
 import platformdirs
 
-from difftag.config.settings import SPLITS, CorpusSettings
+from difftag.config.settings import SPLITS, CorpusSettings, local_folder
 from difftag.errors import DifftagError
 from difftag.files import whole_file, write_text
 
@@ -21,24 +20,23 @@ Progress = Callable[[str, int, int | None], None]
 """Hears a download's name, its bytes so far, and its size if that is known."""
 
 _MAX_BYTES = 2 << 30
-_UD_FILE = re.compile(r"[\w-]+-ud-(train|dev|test)(?:-\w+)?\.conllu(?:\.gz)?")
+_UD_FILE = re.compile(r"[\w-]+-ud-(train|dev|test)(?:-\w+)*\.conllu(?:\.gz)?")
 
 
-def locate(corpus: CorpusSettings, progress: Progress) -> dict[str, Path]:
-    """The file of each split that the corpus has, downloaded if need be."""
-    files = {split: name for split in SPLITS if (name := getattr(corpus, split))}
-    # Reading a recipe makes the user's own paths absolute. A dataset's files are bare names.
-    own = {split: Path(name) for split, name in files.items() if not corpus.name or Path(name).is_absolute()}
-    if not corpus.name:
-        return own
-    if len(files) == len(own) < len(SPLITS):
-        return _treebank(corpus, progress) | own
-    return {split: own.get(split) or _file(corpus, split, progress) for split in files}
+def locate(corpus: CorpusSettings, progress: Progress) -> dict[str, list[Path]]:
+    """The files of each split that the corpus has, downloaded if need be."""
+    named: dict[str, tuple[str, ...]] = {split: names for split in SPLITS if (names := getattr(corpus, split))}
 
+    def is_users(name: str) -> bool:
+        """Reading a recipe makes the user's own paths absolute. A dataset's files are bare names."""
+        return not corpus.name or Path(name).is_absolute()
 
-def local_folder(name: str) -> Path | None:
-    root = os.environ.get("DIFFTAG_DATA")
-    return Path(root, name) if root and Path(root, name).is_dir() else None
+    files = {
+        split: [Path(name) if is_users(name) else _file(corpus, split, name, progress) for name in names]
+        for split, names in named.items()
+    }
+    lists_no_files = all(is_users(name) for names in named.values() for name in names)
+    return _treebank(corpus, progress) | files if corpus.name and lists_no_files and len(files) < len(SPLITS) else files
 
 
 def blob_id(data: bytes) -> str:
@@ -46,9 +44,9 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
-def _file(corpus: CorpusSettings, split: str, progress: Progress) -> Path:
+def _file(corpus: CorpusSettings, split: str, name: str, progress: Progress) -> Path:
     assert corpus.name is not None
-    name, folder = getattr(corpus, split), local_folder(corpus.name)
+    folder = local_folder(corpus.name)
     for path in (folder / name, folder / f"{name}.gz") if folder else ():
         if path.is_file():
             return path
@@ -58,30 +56,30 @@ def _file(corpus: CorpusSettings, split: str, progress: Progress) -> Path:
     return cache.folder / name
 
 
-def _treebank(corpus: CorpusSettings, progress: Progress) -> dict[str, Path]:
+def _treebank(corpus: CorpusSettings, progress: Progress) -> dict[str, list[Path]]:
     """A UD treebank whose file names are not known. Its repository comes as one zip file."""
     assert corpus.name is not None
     folder = local_folder(corpus.name)
-    if folder and (found := _by_split([path.name for path in folder.iterdir()])):
-        if any(len({name.removesuffix(".gz") for name in names}) > 1 for names in found.values()):
-            raise DifftagError(
-                f"{folder}: a split is in several files; join them, and name them with --train and --dev"
-            )
-        return {split: folder / names[0] for split, names in found.items()}
+    present = {path.name for path in folder.iterdir()} if folder else set()
+    if folder and (found := _by_split(present - {f"{name}.gz" for name in present})):
+        return {split: [folder / name for name in names] for split, names in found.items()}
 
     cache = _Cache(corpus.name)
-    if not cache.hashes or not all(cache.has(name) for name in cache.hashes):
+    listing = cache.folder / "listing.txt"  # of the repository: the proof that a missing split is really missing
+    is_complete = "train.conllu" in cache.hashes or listing.exists()
+    if not is_complete or not all(map(cache.has, cache.hashes)):
         try:
             with zipfile.ZipFile(io.BytesIO(_download(_url(corpus), corpus.name, progress))) as archive:
                 members = {name.partition("/")[2]: name for name in archive.namelist()}
-                parts = _by_split(list(members))
+                parts = _by_split(members)
                 cache.store({f"{s}.conllu": b"".join(archive.read(members[n]) for n in parts[s]) for s in parts})
         except zipfile.BadZipFile as error:
             raise DifftagError(f"{corpus.url}: {error}") from error
-    return {Path(name).stem: cache.folder / name for name in cache.hashes}
+        write_text(listing, "".join(f"{name}\n" for name in members))
+    return {split: [cache.folder / f"{split}.conllu"] for split in SPLITS if f"{split}.conllu" in cache.hashes}
 
 
-def _by_split(names: list[str]) -> dict[str, list[str]]:
+def _by_split(names: Iterable[str]) -> dict[str, list[str]]:
     matches = [found for name in sorted(names) if (found := _UD_FILE.fullmatch(name))]
     return {split: parts for split in SPLITS if (parts := [found[0] for found in matches if found[1] == split])}
 

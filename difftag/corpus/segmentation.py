@@ -4,57 +4,58 @@ White space always ends a word, so each stretch between spaces is tagged as its 
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from difftag.arrays import Ints
+from difftag.columns import WordBoundaries
 from difftag.corpus.corpus import Corpus
-from difftag.text.spans import Scheme, Span
-from difftag.text.tokens import Token
-
-COLUMN = "words"
-SCHEME = Scheme("bioes")
-TAGS = SCHEME.tagset(["W"])[1:]
-
-
-def graphemes(stretches: Iterable[str]) -> tuple[list[str], Ints]:
-    """The graphemes of `stretches` end to end, and how many each has."""
-    import regex  # slow to import, and needed only here
-
-    parts = list(map(regex.compile(r"\X").findall, stretches))
-    return [grapheme for part in parts for grapheme in part], np.array(list(map(len, parts)), np.int64)
+from difftag.text.batches import starts_of
+from difftag.text.graphemes import graphemes
+from difftag.text.spans import Span
 
 
 def as_graphemes(corpus: Corpus) -> Corpus:
-    """A corpus of words as one of tagged graphemes."""
+    """A corpus of words, with its running text, as one of tagged graphemes."""
     # A file that never says SpaceAfter=No shows word boundaries, not the spaces of the real text.
     spaces_are_real = any(not token.space_after for sentence in corpus.text for token in sentence)
     stretches: list[list[str]] = []
     owners = []
     for number, sentence in enumerate(corpus.text):
-        fresh = True
+        after_space = True
         for token in sentence:
             for i, part in enumerate(token.form.split()):
-                if fresh or i:
+                if after_space or i:
                     stretches.append([])
                     owners.append(number)
                 stretches[-1].append(part)
-                fresh = False
-            fresh |= spaces_are_real and token.space_after
+                after_space = False
+            after_space |= spaces_are_real and token.space_after
     units, lengths = graphemes(map("".join, stretches))
-    word_ends = set(accumulate(len(word) for stretch in stretches for word in stretch))
-    cuts = [i for i, end in enumerate(accumulate(map(len, units)), 1) if end in word_ends]
-    tags: list[str | None] = list(SCHEME.write((Span(a, b, "W") for a, b in pairwise([0, *cuts])), lengths))
     lines = np.repeat(corpus.lines[np.cumsum(corpus.lengths) - 1][owners], lengths)
-    return Corpus(
-        corpus.source, units, lengths, lines, [corpus.ids[i] for i in owners], {COLUMN: tags}, SCHEME, corpus.text
+    sources, ids = [corpus.sources[i] for i in owners], [corpus.ids[i] for i in owners]
+    words = (word for stretch in stretches for word in stretch)
+    return _tagged(replace(corpus, sources=sources, ids=ids), units, lengths, lines, words)
+
+
+def as_characters(corpus: Corpus) -> Corpus:
+    """A corpus with its running text as one run of tagged characters, so that its sentence breaks do not matter."""
+    by_sentence = [["".join(token.form.split()) for token in sentence] for sentence in corpus.text]
+    words = [word for sentence in by_sentence for word in sentence]
+    characters = list("".join(words))
+    lines = np.repeat(corpus.lines[starts_of(corpus.lengths)], [sum(map(len, sentence)) for sentence in by_sentence])
+    whole = replace(corpus, sources=corpus.sources[:1], ids=[""])
+    return _tagged(whole, characters, np.array([len(characters)]), lines, words)
+
+
+def _tagged(corpus: Corpus, units: list[str], lengths: Ints, lines: Ints, words: Iterable[str]) -> Corpus:
+    """The corpus with `units` for its words, tagged to show the `words` that they make."""
+    kind, word_ends = WordBoundaries(), set(accumulate(map(len, words)))
+    cuts = [i for i, end in enumerate(accumulate(map(len, units)), 1) if end in word_ends]
+    spans = (Span(start, end, kind.TYPE) for start, end in pairwise([0, *cuts]))
+    tags: list[str | None] = list(kind.scheme.write(spans, lengths))
+    return replace(
+        corpus, words=units, lengths=lengths, lines=lines, tags={kind.COLUMN: tags}, kinds={kind.COLUMN: kind}
     )
-
-
-def tokens_of(units: list[str], words: list[Span], lengths: Ints, owners: Ints, lines: int) -> list[list[Token]]:
-    """Each line's words, given as spans of graphemes. `owners` has the line of each stretch."""
-    spaced, forms = set(np.cumsum(lengths).tolist()), ["".join(units[start:end]) for start, end, _ in words]
-    tokens = [Token(form, (form,), word.end in spaced) for form, word in zip(forms, words, strict=True)]
-    counts = np.bincount(np.repeat(owners, lengths)[[word.start for word in words]], minlength=lines)
-    return [tokens[a:b] for a, b in pairwise([0, *np.cumsum(counts).tolist()])]

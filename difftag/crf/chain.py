@@ -73,7 +73,7 @@ class Chain:
         tags = tags[..., None]
         return self._allow((tags == UNKNOWN) | (tags == arange(self.unary.shape[2], tags)))
 
-    def under(self, grammar: Grammar) -> Self:
+    def constrained_by(self, grammar: Grammar) -> Self:
         """Keep only the sequences that `grammar` allows."""
         first, pairs, last = (like(part, self.unary) for part in grammar)
         position = arange(self.unary.shape[1], self.unary)[:, None]

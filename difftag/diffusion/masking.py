@@ -21,9 +21,21 @@ class MaskingDiffusion(Diffusion):
     calls: int
     inference: Inference
 
+    hides_tags = True
+
     @property
     def steps(self) -> Sequence[int]:
         return range(self.calls, 0, -1)
+
+    @property
+    def told_steps(self) -> int:
+        return 1
+
+    def shown(self, noisy: Array) -> Array:
+        return noisy
+
+    def revises(self, columns: int) -> bool:
+        return columns > 1
 
     def noised(self, gold: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Each column of a sentence has its own rate. A quarter are wholly hidden and a quarter wholly shown."""

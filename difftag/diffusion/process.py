@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
@@ -20,12 +20,27 @@ class Denoiser(Protocol):
 
 
 class Diffusion(ABC):
-    """In decoding, the denoiser must already condition its chains on the `given` tags."""
+    """A noise process, its loss and its decoding. In decoding, the denoiser must condition on the `given` tags."""
+
+    hides_tags: ClassVar[bool] = False  # whether the denoiser may be shown UNKNOWN
 
     @property
     @abstractmethod
     def steps(self) -> Sequence[int]:
         """Those at which decoding calls the denoiser."""
+
+    @property
+    @abstractmethod
+    def told_steps(self) -> int:
+        """How many different steps the denoiser can be told."""
+
+    @abstractmethod
+    def shown(self, noisy: Array) -> Array:  # (B, N, C)
+        """Those of the `noisy` tags that are sure to be right, and so are not to be learned. The rest are UNKNOWN."""
+
+    @abstractmethod
+    def revises(self, columns: int) -> bool:
+        """Whether greedy decoding of so many columns can make more than one call."""
 
     @abstractmethod
     def noised(self, gold: Array, rng: np.random.Generator) -> tuple[Array, Array]:

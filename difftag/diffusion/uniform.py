@@ -26,6 +26,16 @@ class UniformDiffusion(Diffusion):
     def steps(self) -> Sequence[int]:
         return [t for t, _ in self.noise.halvings()]
 
+    @property
+    def told_steps(self) -> int:
+        return self.noise.steps + 1
+
+    def shown(self, noisy: Array) -> Array:
+        return namespace(noisy).full_like(noisy, UNKNOWN)
+
+    def revises(self, columns: int) -> bool:
+        return True
+
     def noised(self, gold: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         t = like(rng.integers(1, self.noise.steps, len(gold), endpoint=True), gold)
         return self.corrupt(gold, t, like(rng.random(gold.shape, np.float32), gold)), t

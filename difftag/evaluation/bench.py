@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -13,14 +14,15 @@ from typing import Any
 import numpy as np
 
 from difftag.errors import DifftagError
-from difftag.files import STANDARD, open_output, read_text
-from difftag.formats import FileOptions
-from difftag.formats.lines import as_conllu
-from difftag.model.spec import Model
+from difftag.files import STANDARD, open_output
+from difftag.formats.options import FileOptions
 from difftag.predict.predictor import Predictor
-from difftag.tagging.labeller import Labeller, Options
-from difftag.tagging.stream import Stream
-from difftag.text.tokens import Token
+from difftag.tagging import outputs
+from difftag.tagging.annotator import Options
+from difftag.tagging.pipeline import Pipeline
+from difftag.tagging.stream import Stream, annotator_for
+from difftag.text.record import Record
+from difftag.tokenizer.plain import Spaces
 
 _MADE_UP_WORDS = 200_000
 _LATENCY_WORDS = 20
@@ -28,26 +30,27 @@ _LATENCY_RUNS = 200
 
 
 def measure(
-    predictor: Predictor, command: Sequence[str], file: Path | None, files: FileOptions, repeats: int
+    pipeline: Pipeline, command: Sequence[str], file: Path | None, files: FileOptions, repeats: int
 ) -> dict[str, Any]:
-    """Time `predictor` on `file`. `command` holds the arguments of `difftag tag` that load the same model."""
+    """Time `pipeline` on `file`. `command` holds the arguments of `difftag tag` that load the same model."""
     with TemporaryDirectory() as folder:
         one, many = Path(folder, "one"), Path(folder, "many")
-        one.write_bytes(_made_up(predictor.model, _LATENCY_WORDS).encode())
+        one.write_bytes(_made_up(pipeline, _LATENCY_WORDS).encode())
         if file in (None, STANDARD):
             with open_output(many) as write:
-                for text in read_text(STANDARD, 1 << 20) if file else [_made_up(predictor.model, _MADE_UP_WORDS)]:
+                for text in files.input(STANDARD).pieces(1 << 20) if file else [_made_up(pipeline, _MADE_UP_WORDS)]:
                     write(text)
+            files = replace(files, encoding="utf-8")
         path = many if file is None or file == STANDARD else file
         files = files if file else FileOptions()
 
-        passes = [_tag_file(predictor, path, files) for _ in range(repeats + 1)][1:]
+        passes = [_tag_file(pipeline, path, files) for _ in range(repeats + 1)][1:]
         if not (words := passes[0][0]):
             raise DifftagError(f"{file}: holds no sentences")
         rates = _spread([words / seconds for _, seconds, _ in passes])
         starts = _spread([_process([*command, str(one)])[0] for _ in range(repeats + 1)][1:])
         seconds, memory = _process([*command, str(path), *files.arguments()])
-    latency = _latency(predictor)
+    latency = _latency(pipeline)
     return {
         "input": str(file) if file else "made-up sentences from the model's vocabulary",
         "words": words,
@@ -59,18 +62,20 @@ def measure(
         "stage_seconds": {stage: median(stages[stage] for *_, stages in passes) for stage in passes[0][2]},
         "spread": {"words_per_second": rates, "startup_seconds": starts, "latency_ms": latency},
         "repeats": repeats,
-        "threads": predictor.workers,
+        "threads": pipeline.predictor.workers,
     }
 
 
-def _tag_file(loaded: Predictor, path: Path, files: FileOptions) -> tuple[int, float, dict[str, float]]:
-    """One pass, with an empty word cache: a cache filled by the same text would flatter."""
-    predictor = Predictor(loaded.model, loaded.scorer, loaded.batch_size, loaded.workers)
-    stream, start = Stream(Labeller(predictor, Options()), files), perf_counter()
-    with open_output(Path(os.devnull)) as write:
-        for text in stream.tag(path):
+def _tag_file(loaded: Pipeline, path: Path, files: FileOptions) -> tuple[int, float, dict[str, float]]:
+    """One pass, with empty caches: caches filled by the same text would flatter."""
+    old = loaded.predictor
+    pipeline = loaded.with_predictor(Predictor(old.spec, old.scorer, old.batch_size, old.workers))
+    stream, start = Stream(pipeline, Options(), files), perf_counter()
+    [(target, routes)] = outputs.plan([(path, stream.format_of(path))], os.devnull, None, False, pipeline.path).items()
+    with open_output(target) as write:
+        for text in stream.text(routes):
             write(text)
-    return stream.words, perf_counter() - start, dict(predictor.stopwatch.seconds)
+    return stream.tally.words, perf_counter() - start, dict(stream.stopwatch.seconds)
 
 
 def _process(arguments: list[str]) -> tuple[float, float | None]:
@@ -97,11 +102,11 @@ sys.exit(code)
 """
 
 
-def _latency(predictor: Predictor) -> dict[str, float]:
-    labeller, lengths = Labeller(predictor, Options()), np.array([_LATENCY_WORDS])
-    words = _sample_words(predictor.model, _LATENCY_WORDS * (_LATENCY_RUNS + 1))
-    sentences = [words[i : i + _LATENCY_WORDS] for i in range(0, len(words), _LATENCY_WORDS)]
-    return _spread([1000 * _seconds(labeller.label, sentence, lengths) for sentence in sentences][1:])
+def _latency(pipeline: Pipeline) -> dict[str, float]:
+    annotator, words = annotator_for(pipeline, Options()), _sample_words(pipeline, _LATENCY_WORDS * (_LATENCY_RUNS + 1))
+    texts = [_line(pipeline, words[i : i + _LATENCY_WORDS]) for i in range(0, len(words), _LATENCY_WORDS)]
+    records = [Record.of_text(text, Spaces().split(text)) for text in texts]
+    return _spread([1000 * _seconds(annotator.annotate, record, {}) for record in records][1:])
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> float:
@@ -114,17 +119,23 @@ def _spread(values: list[float]) -> dict[str, float]:
     return {"min": min(values), "median": median(values), "max": max(values)}
 
 
-def _sample_words(model: Model, count: int) -> list[str]:
+def _sample_words(pipeline: Pipeline, count: int) -> list[str]:
     """Training words, drawn with a long tail as in real text."""
-    vocabulary = [word for word in model.lexicon.vocabulary if word.isprintable() and word.strip()] or ["a"]
+    known = pipeline.predictor.spec.lexicon.vocabulary
+    vocabulary = [word for word in known if word.isprintable() and word.strip()] or ["a"]
     ranks = len(vocabulary) ** np.random.default_rng(0).random(count)
     return [vocabulary[rank - 1] for rank in ranks.astype(int).tolist()]
 
 
-def _made_up(model: Model, count: int) -> str:
-    words = _sample_words(model, count)
+def _made_up(pipeline: Pipeline, count: int) -> str:
+    words = _sample_words(pipeline, count)
     cuts = np.cumsum(np.random.default_rng(0).integers(_LATENCY_WORDS // 4, 2 * _LATENCY_WORDS, count))
     sentences = [words[a:b] for a, b in zip([0, *cuts[cuts < count]], cuts, strict=False)]
-    if model.recipe.task == "segment":
-        return "".join("".join(sentence) + "\n" for sentence in sentences)
-    return "".join(as_conllu([Token(word, (word,)) for word in s], i) for i, s in enumerate(sentences, 1))
+    if pipeline.is_segmenter:
+        return "".join(_line(pipeline, sentence) for sentence in sentences)
+    blanks = "\t_" * 8
+    return "".join("".join(f"{i}\t{word}{blanks}\n" for i, word in enumerate(s, 1)) + "\n" for s in sentences)
+
+
+def _line(pipeline: Pipeline, words: list[str]) -> str:
+    return ("" if pipeline.is_segmenter else " ").join(words) + "\n"

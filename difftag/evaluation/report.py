@@ -7,8 +7,9 @@ from typing import Any
 
 import jinja2
 
-from difftag.evaluation import metrics
+from difftag.columns import metrics
 from difftag.evaluation.comparison import Comparison
+from difftag.evaluation.suspects import disagreements
 
 _MATRIX_TAGS = 24
 _ERRORS = 300
@@ -21,9 +22,9 @@ def render(comparison: Comparison, system: str) -> str:
     environment.filters["score"] = lambda value: "n/a" if value is None else f"{value:.2f}"
     environment.filters["count"] = "{:,}".format
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    summary, columns = comparison.summary(), list(comparison.gold.tags)
+    summary, columns = comparison.summary(), list(comparison.answers)
     matrices = {key: _matrix(comparison, column) for key, column in zip(summary["scores"], columns, strict=True)}
-    errors = comparison.disagreements(_ERRORS)
+    errors = disagreements(comparison, _ERRORS)
     return template.render(
         summary=summary, matrices=matrices, errors=errors, system=system, gold=PurePath(comparison.gold.source).name
     )
@@ -31,7 +32,7 @@ def render(comparison: Comparison, system: str) -> str:
 
 def _matrix(comparison: Comparison, column: str) -> dict[str, Any]:
     """The confusion matrix of the tags that are most often confused, in order of frequency."""
-    pairs = metrics.confusions(*comparison.pair(column))
+    pairs = metrics.confusions(*comparison.gold.kinds[column].comparable(comparison.answers[column]))
     frequency: Counter[str] = Counter()
     trouble: Counter[str] = Counter()
     for (gold, predicted), count in pairs.items():

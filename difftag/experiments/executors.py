@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from difftag import devices
 from difftag.errors import DifftagError
+from difftag.experiments.orphans import PARENT
 
 _MINUTES = 240  # for a Slurm job, which then saves and queues again
 _REQUEUES = 100
@@ -24,6 +25,8 @@ _ARRAY_SIZE = 1000  # Slurm's default limit
 
 
 class Job(NamedTuple):
+    """One difftag command, and the file that gets its messages."""
+
     name: str
     arguments: list[str]
     log: Path
@@ -31,6 +34,7 @@ class Job(NamedTuple):
     def start(self, environment: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         self.log.parent.mkdir(parents=True, exist_ok=True)
         command = [sys.executable, "-m", "difftag", *self.arguments]
+        environment = {**(environment or os.environ), PARENT: str(os.getpid())}
         with self.log.open("ab") as log:
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
 

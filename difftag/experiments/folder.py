@@ -1,24 +1,21 @@
 """A run's folder. Every file in it appears whole, and `metrics.json` appears last."""
 
 import json
-import pickle
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import filelock
 import yaml
 
-from difftag.config import loader as recipes
+from difftag.config import loader
 from difftag.config.schema import flatten
 from difftag.config.settings import SPLITS, Recipe
 from difftag.errors import DifftagError
-from difftag.experiments.summary import COUNTS
-from difftag.files import save_with, sha256, whole_file, write_text
-
-CHECKPOINT_FORMAT = 1
+from difftag.files import joint_hash, sha256, write_text
+from difftag.model import format1
 
 # These follow from the corpus, if a recipe leaves them open.
 _SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size")
@@ -34,11 +31,13 @@ _MOVABLE = (
 
 
 class RunFolder:
+    """The files of one run, and whether a recipe may start or go on there."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.model, self.recipe, self.metrics = path / "model.pt", path / "recipe.yaml", path / "metrics.json"
         self.log, self.checkpoint = path / "log.jsonl", path / "checkpoint.pt"
-        self.counts = path / COUNTS
+        self.counts = path / "counts.json"  # for each split, decoding and measure, what was right in each sentence
 
     @property
     def finished(self) -> bool:
@@ -52,29 +51,59 @@ class RunFolder:
         """Refuse to take a run of other settings for one of `recipe`."""
         self._refuse(self.changes(recipe))
 
+    def settings(self) -> dict[str, Any]:
+        """Those of the run that is here, by dotted key."""
+        try:
+            return {key: leaf.value for key, leaf in flatten(yaml.safe_load(self.recipe.read_bytes()), "").items()}
+        except (yaml.YAMLError, AttributeError) as error:
+            raise DifftagError(f"{self.recipe}: is damaged") from error
+
+    def read(self, file: Path) -> Any:
+        """One of the folder's JSON files. That of JSON lines is a list."""
+        try:
+            text = file.read_bytes()
+            return list(map(json.loads, text.splitlines())) if file.suffix == ".jsonl" else json.loads(text)
+        except ValueError as error:
+            raise DifftagError(f"{file}: is damaged: {error}") from error
+
+    def continued(self, recipe: Recipe) -> Recipe:
+        """`recipe`, with what it takes to go on with a run of format 1: its columns, and its ways to learn them."""
+        held = self.settings() if self.state != "new" and self.recipe.exists() else None
+        if held is None:
+            return recipe
+        earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
+        if earlier != format1.RECIPE:
+            return recipe
+        return replace(recipe, columns=recipe.columns or tuple(held["columns"]), **earlier)
+
     def changes(self, recipe: Recipe) -> list[str]:
         """How `recipe` differs from the run that is here. What it leaves open may be anything."""
-        changed: list[str] = []
-        if self.state != "new" and self.recipe.exists():
-            held = flatten(yaml.safe_load(self.recipe.read_bytes()), "")
-            wanted = flatten(yaml.safe_load(recipes.dump(recipe)), "")
-            changed = [
-                key
-                for key, leaf in held.items()
-                if key in wanted and wanted[key] != leaf and not key.startswith(_MOVABLE)
-                if not (key in _SETTLED and wanted[key].value in (None, []))
-            ]
-            if self.finished:
-                changed += self._changed_files(recipe)
-        return changed
+        if self.state == "new" or not self.recipe.exists():
+            return []
+        wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe))), "")
+        # If int8 is what keeps a run from finishing, it may go on without.
+        movable = _MOVABLE if self.finished else (*_MOVABLE, "int8")
+        changed = [
+            key
+            for key, value in self.settings().items()
+            if key in wanted and wanted[key].value != value and not key.startswith(movable)
+            if not (key in _SETTLED and wanted[key].value in (None, []))
+        ]
+        return [*changed, *self._changed_files(recipe)] if self.finished else changed
 
     def _changed_files(self, recipe: Recipe) -> Iterator[str]:
         """Those of the user's own files that a finished run was not made from."""
-        used = json.loads(self.metrics.read_bytes())["files"]
+        used = self.read(self.metrics)["files"]
         for split in SPLITS:
-            path = Path(getattr(recipe.corpus, split) or "")
-            if path.is_absolute() and path.is_file() and used.get(split, {}).get("sha256") != sha256(path):
+            paths = list(map(Path, getattr(recipe.corpus, split) or ()))
+            are_users = paths and all(path.is_absolute() and path.exists() for path in paths)
+            if are_users and used.get(split, {}).get("sha256") != joint_hash(list(map(sha256, paths))):
                 yield f"the {split} file"
+
+    def check_same_files(self, before: Mapping[str, str], now: Mapping[str, str], among: Collection[str]) -> None:
+        """Refuse to go on from a checkpoint that was learned from other files. The hashes are by each file's role."""
+        roles = sorted(role for role in among if role != "test")
+        self._refuse([f"the {role} file" for role in roles if before.get(role) != now.get(role)])
 
     def _refuse(self, changed: list[str]) -> None:
         if changed:
@@ -102,51 +131,20 @@ class RunFolder:
         except filelock.Timeout as error:
             raise DifftagError(f"{self.path} is in use by another run") from error
         with lock:
-            for own in (self.model, self.recipe, self.metrics, self.log, self.checkpoint, self.counts):
-                for leftover in self.path.glob(f".{own.name}.*.partial"):
+            for file in (self.model, self.recipe, self.metrics, self.log, self.checkpoint, self.counts):
+                for leftover in self.path.glob(f".{file.name}.*.partial"):
                     leftover.unlink()
             yield
 
-    def begin(self, recipe: Recipe, state: dict[str, Any]) -> None:
+    def begin(self, recipe: Recipe, is_new: bool) -> None:
         """In this order, a kill at any point leaves nothing that could pass for a part of the new run."""
-        if not state["position"]["words"]:
+        if is_new:
             self.checkpoint.unlink(missing_ok=True)
         self.metrics.unlink(missing_ok=True)
-        write_text(self.recipe, recipes.dump(recipe))
-        self.save(state)
-        self.write_log(state["position"]["log"])
-
-    def save(self, state: dict[str, Any]) -> None:
-        import torch
-
-        with whole_file(self.checkpoint) as file:
-            save_with(partial(torch.save, {"format": CHECKPOINT_FORMAT, **state}), file)
+        write_text(self.recipe, loader.dump(recipe))
 
     def write_log(self, log: list[dict[str, Any]]) -> None:
         write_text(self.log, "".join(json.dumps(record) + "\n" for record in log))
-
-    def load(self) -> dict[str, Any]:
-        import torch
-
-        try:
-            state: dict[str, Any] = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            version = state["format"]
-        except (RuntimeError, pickle.UnpicklingError, EOFError, LookupError) as error:
-            raise DifftagError(
-                f"{self.checkpoint}: not a checkpoint, or a damaged one; --overwrite starts anew"
-            ) from error
-        if version > CHECKPOINT_FORMAT:
-            raise DifftagError(
-                f"{self.checkpoint}: has format {version}, but this difftag reads up to {CHECKPOINT_FORMAT}"
-            )
-        return state
-
-    def resumed(self, hashes: dict[str, str]) -> dict[str, Any]:
-        """The checkpoint, if it was learned from files with these hashes."""
-        state = self.load()
-        roles = sorted({*state["hashes"], *hashes} - {"test"})
-        self._refuse([f"the {role} file" for role in roles if state["hashes"].get(role) != hashes.get(role)])
-        return state
 
     def finish(self, metrics: dict[str, Any]) -> None:
         write_text(self.metrics, json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")

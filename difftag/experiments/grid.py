@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from difftag.config import loader as recipes
+from difftag.config import loader
 from difftag.config.schema import Flat, Leaf
 from difftag.config.settings import Recipe
 from difftag.errors import DifftagError
@@ -20,6 +20,8 @@ PLAN = "grid.json"
 
 
 class Point(NamedTuple):
+    """One run of a grid."""
+
     values: dict[str, str]  # for each axis
     recipe: Recipe
 
@@ -39,8 +41,8 @@ class Point(NamedTuple):
 def expand(path: Path, overrides: Sequence[str]) -> list[Point]:
     """Every run, each checked before any starts. Empty if this is no grid, or `overrides` fix all of its keys."""
     problems: list[str] = []
-    own = recipes.read(path, overrides, problems)
-    axes, excepted = (_section(own, name) for name in recipes.GRID_SECTIONS)
+    own = loader.read(path, overrides, problems)
+    axes, excepted = (_section(own, name) for name in loader.GRID_SECTIONS)
     if set(axes) <= {override.partition("=")[0].strip() for override in overrides}:
         return []
     problems += [f"{leaf.where}: except.{key} is not in the grid" for key, leaf in excepted.items() if key not in axes]
@@ -56,7 +58,7 @@ def expand(path: Path, overrides: Sequence[str]) -> list[Point]:
         values = dict(zip(axes, combination, strict=True))
         if not (excepted and all(values[key] in leaf.value for key, leaf in excepted.items())):
             chosen = {key: Leaf(value or None, axes[key].where) for key, value in values.items()}
-            point = Point(values, recipes.resolve(own | chosen, path, []))
+            point = Point(values, loader.resolve(own | chosen, path, []))
             if points.setdefault(point.name, point) is not point:
                 raise DifftagError(f"{path}: two runs would share the folder {point.name}")
     if not points:

@@ -25,7 +25,8 @@ def draw(folder: Path, groups: list[list[Run]], rows: list[dict[str, Any]]) -> N
 
     with _panels(folder / "curves.svg", datasets, xlabel="epoch", ylabel="score on dev") as panels:
         for runs, row in finished:
-            scores = np.array([[record["dev"] for record in run.read("log.jsonl")] for run in runs if run.finished])
+            logs = [run.folder.read(run.folder.log) for run in runs if run.folder.finished]
+            scores = np.array([[record["dev"] for record in log] for log in logs])
             epochs, middle, spread = np.arange(scores.shape[1]) + 1, scores.mean(0), scores.std(0, ddof=len(scores) > 1)
             panel = panels[row["settings"].get("data", "")]
             [line] = panel.plot(epochs, middle, marker=".", label=_label(row["settings"]))

@@ -5,6 +5,8 @@ import io
 import re
 from typing import Any
 
+from difftag.formats.delimited import as_text
+
 Row = dict[str, Any]
 
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"\\char{ord(c)}{{}}" for c in "\\~^"} | {"±": "$\\pm$"}
@@ -69,4 +71,4 @@ def _text(value: Any) -> str:
 
 
 def _no_formula(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return as_text(value) if isinstance(value, str) else value

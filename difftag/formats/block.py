@@ -1,202 +1,183 @@
-"""What every format offers: blocks of whole sentences that can be written back with new tags."""
+"""A chunk, parsed: its sentences as a record, what is wrong with it, and any tags that it already has."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
-from itertools import compress
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from difftag.arrays import Bools, Ints
+from difftag.arrays import Ints
 from difftag.errors import Fault
-from difftag.files import name_of, read_text
-from difftag.formats.table import Table
-from difftag.text.batches import starts_of
-from difftag.text.tokens import Token
+from difftag.text.record import BLANK, Record
+from difftag.text.running import Outline
 
 MAX_WORDS = 50_000
 """In a sentence."""
 
-MAX_CHARACTERS = 10_000_000
-"""In a sentence, and so in a line."""
+ENTITY_KEYS = ("ner", "NER", "NE")
+"""The names that a column of entities goes by."""
 
-BLANK = "_"
-BLANK_LINE = r"^[ \t]*\n"
-_SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*?)\s*$")
+LABEL = ""
+"""Stands for the name of a cell of tags that has none, and so holds whichever column is wanted."""
 
-Cells = Mapping[str, list[str]]
-"""For each column, a text for each word."""
-
-
-class Chunk(NamedTuple):
-    """Whole sentences of a file, with the number of their first line."""
-
-    source: str
-    line: int
-    text: str
-    layout: Any = None  # what earlier lines said of how to read these
-
-
-class Sentences(NamedTuple):
-    """Where the sound sentences of a table are."""
-
-    rows: Ints  # of each word
-    lengths: Ints
-    extents: Ints  # (sentences, 2): the first row, and the one after the last
-    dropped: int  # how many faulty sentences there were
-
-
-def group(rows: Ints, breaks: Bools, complaints: dict[int, str]) -> Sentences:
-    """Gather words, by their rows, into the sentences between `breaks`. Faulty sentences are left out."""
-    paragraph = np.cumsum(breaks)
-    sizes = np.bincount(paragraph[rows], minlength=int(breaks.sum()) + 1)
-    for long in np.flatnonzero(sizes > MAX_WORDS):
-        row = int(rows[np.searchsorted(paragraph[rows], long)])
-        complaints.setdefault(row, too_many_words(sizes[long]))
-    faulty = np.unique(paragraph[list(complaints)])
-    sizes[faulty] = 0
-    edges, kept = np.concatenate([[-1], np.flatnonzero(breaks), [len(breaks)]]), np.flatnonzero(sizes)
-    extents = np.stack([edges[kept] + 1, edges[kept + 1]], axis=1)
-    return Sentences(rows[sizes[paragraph[rows]] > 0], sizes[kept], extents, len(faulty))
+Complaints = Sequence[tuple[int, str]]
+"""The places of some of a record's words, each with what is wrong there."""
 
 
 def too_many_words(count: int) -> str:
     return f"this sentence has {count:,} words; the limit is {MAX_WORDS:,}"
 
 
-@dataclass
+def bad_byte(code: int) -> str:
+    """The complaint about NUL, or about the lone surrogate that stands for a byte that is not text."""
+    return f"found the byte 0x{code & 0xFF:02X}, expected UTF-8 text; name any other encoding with --encoding"
+
+
 class Block(ABC):
-    """A chunk, parsed. Its words lie end to end; those of faulty sentences are not among them."""
+    """What every reader makes of a chunk. A faulty sentence is no part of its record."""
 
     source: str
-    table: Table
-    numbers: Ints  # the line of the user's file that each row came from
-    sentences: Sentences
-    complaints: dict[int, str]  # by row
-    words: list[str]
-
-    separator: ClassVar[str] = "\n"  # goes between two copies of a sentence
-
-    @abstractmethod
-    def tags(self, column: str) -> list[str]:
-        """Each word's tag in the input, or BLANK."""
-
-    @abstractmethod
-    def write(self, tags: Cells, notes: Cells) -> str:
-        """The text with `tags` in their cells and `notes` beside them. An empty note is none."""
+    notes: Sequence[Fault] = ()  # on what was read in spite of a flaw
 
     @property
-    def lengths(self) -> Ints:
-        return self.sentences.lengths
+    @abstractmethod
+    def record(self) -> Record:
+        """The sound sentences, with no tags."""
 
     @property
+    @abstractmethod
     def lines(self) -> Ints:
-        """The line of each word."""
-        return self.numbers[self.sentences.rows]
+        """The line of each word of the record."""
 
     @property
+    @abstractmethod
     def faults(self) -> list[Fault]:
-        return [Fault(self.source, int(self.numbers[row]), self.complaints[row]) for row in sorted(self.complaints)]
+        """In the order of their lines."""
+
+    @property
+    @abstractmethod
+    def dropped(self) -> int:
+        """How many sentences are faulty."""
+
+    @property
+    @abstractmethod
+    def outline(self) -> Outline:
+        """Of the sentences that `converted` gives."""
+
+    @abstractmethod
+    def without(self, complaints: Complaints) -> Self:
+        """This block, with the sentences of the words complained of as faulty too."""
+
+    @abstractmethod
+    def until_fault(self) -> Self:
+        """Only the sentences before the first faulty one."""
+
+    @abstractmethod
+    def converted(self, readings: list[Record]) -> Iterator[list[Record]]:
+        """The record's `readings` as another format's writer needs them: with their text, in runs of sentences."""
+
+    def rewritten(self, readings: list[Record]) -> str:
+        """The chunk in its own format, with nothing changed but its tags."""
+        raise NotImplementedError("running text has no cells to write tags in")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the file names, and may fill."""
+        return ()
+
+    @property
+    def has_label(self) -> bool:
+        """Whether the file has cells under LABEL."""
+        return False
+
+    def cells(self, column: str) -> list[str]:
+        """Each word's tag in the input, or BLANK."""
+        return [BLANK] * len(self.record.words)
 
     def is_misc_key(self, column: str) -> bool:
         """Whether a column is a key that a word may lack, as opposed to a cell of its own."""
         return False
 
-    def without(self, complaints: list[tuple[int, str]]) -> Self:
-        """This block, less the sentences of the words complained of."""
-        rows, lengths, extents, dropped = self.sentences
-        sound = np.ones(len(lengths), bool)
-        sound[np.searchsorted(np.cumsum(lengths), [place for place, _ in complaints], "right")] = False
-        kept = np.repeat(sound, lengths)
+    def describe(self, columns: Mapping[str, str]) -> str | None:
+        """Which fields were taken for what, if the format leaves that open. `columns` names each one's cells."""
+        return None
+
+
+@dataclass
+class TextBlock(Block):
+    """A block of running text. Its faulty sentences have words too, so they can be written untagged."""
+
+    source: str
+    whole: Record  # with the faulty sentences
+    all_lines: Ints  # of each of its words
+    complaints: Mapping[int, Fault] = field(default_factory=dict)  # by sentence
+
+    @cached_property
+    def sound(self) -> Ints:
+        """The sentences that are not faulty."""
+        return np.delete(np.arange(len(self.whole.lengths)), list(self.complaints))
+
+    @cached_property
+    def record(self) -> Record:
+        return self.whole.select(self.sound) if self.complaints else self.whole
+
+    @property
+    def lines(self) -> Ints:
+        return self.all_lines[self.whole.words_in(self.sound)]
+
+    @property
+    def faults(self) -> list[Fault]:
+        return sorted(self.complaints.values())
+
+    @property
+    def dropped(self) -> int:
+        return len(self.complaints)
+
+    @property
+    def outline(self) -> Outline:
+        return self.whole.running.outline
+
+    def without(self, complaints: Complaints) -> Self:
+        lines = self.lines
+        found = {
+            int(self.sound[self.record.sentence_of(word)]): Fault(self.source, int(lines[word]), message)
+            for word, message in reversed(complaints)
+        }
+        return self._changed(complaints={**self.complaints, **found})
+
+    def until_fault(self) -> Self:
+        before = np.arange(min(self.complaints, default=len(self.whole.lengths)))
+        lines = self.all_lines[self.whole.words_in(before)]
+        return self._changed(whole=self.whole.select(before), all_lines=lines, complaints={})
+
+    def converted(self, readings: list[Record]) -> Iterator[list[Record]]:
+        if not self.complaints:
+            yield readings
+            return
+        done = 0
+        for earlier, faulty in enumerate(sorted(self.complaints)):
+            yield [reading.select(np.arange(done, faulty - earlier)) for reading in readings]
+            yield [_untagged(self.whole.select(np.array([faulty])), readings[0])]
+            done = faulty - earlier
+        yield [reading.select(np.arange(done, len(self.sound))) for reading in readings]
+
+    def _changed(self, **values: object) -> Self:
         block = copy(self)
-        block.sentences = Sentences(rows[kept], lengths[sound], extents[sound], dropped + int((~sound).sum()))
-        block.complaints = self.complaints | {int(rows[place]): why for place, why in reversed(complaints)}
-        block.words = list(compress(self.words, kept))
+        vars(block).update(values)
+        for cached in ("sound", "record"):
+            vars(block).pop(cached, None)
         return block
 
-    def sentence_ids(self) -> list[str]:
-        """Each sentence's `sent_id`, or an empty string."""
-        ids, extents = [""] * len(self.lengths), self.sentences.extents
-        for row, line in self.table.each(self.table.starting("#")):
-            i = int(np.searchsorted(extents[:, 1], row))
-            if i < len(ids) and extents[i, 0] <= row and (found := _SENTENCE_ID.match(line)):
-                ids[i] = found[1]
-        return ids
 
-    def tokens(self) -> list[list[Token]]:
-        """Each sentence as running text."""
-        tokens = [Token(word, (word,)) for word in self.words]
-        return [tokens[start : start + n] for start, n in zip(starts_of(self.lengths), self.lengths, strict=True)]
-
-    def labelled(self, lines: list[str], number: int, facts: Mapping[str, str]) -> list[str]:
-        """The lines of the `number`th copy of a sentence, with `facts` about that copy."""
-        if number > 1:
-            lines = [f"{line.rstrip()}.{number}" if _SENTENCE_ID.match(line) else line for line in lines]
-        head = next((i for i, line in enumerate(lines) if not line.startswith("# ")), 0)
-        return [*lines[:head], *(f"# {key} = {value}" for key, value in facts.items()), *lines[head:]]
-
-
-class Format(ABC):
-    """Reads one file. Chunks come in turn, and each can then be parsed alone."""
-
-    boundary: ClassVar[str] = BLANK_LINE  # matches a line after which a file can be cut
-    read_size: ClassVar[int] = 1 << 18
-
-    @abstractmethod
-    def parse(self, chunk: Chunk) -> Block: ...
-
-    def closed(self, text: str) -> str:
-        """The last chunk of a file, ended so that another file can follow it."""
-        return text if text.endswith("\n") else text + "\n"
-
-    def skipped(self, text: str) -> str:
-        """How to copy text that is too long to parse."""
-        return text
-
-    def cut(self, text: str) -> int:
-        """Where the last whole sentence ends in `text`, which starts at the start of a line."""
-        found = re.match(f"(?s:.*)(?:{self.boundary})", text, re.MULTILINE)
-        return found.end() if found else 0
-
-    def chunks(self, path: Path) -> Iterator["Chunk | Overflow"]:
-        """Cut a file into chunks, each as soon as its sentences are complete."""
-        source, line = name_of(path), 1
-        held: list[str] = []  # whole lines that end no sentence
-        partial, size, overflowing = "", 0, False
-        for piece in read_text(path, self.read_size):
-            text = partial + piece
-            whole = text.rfind("\n") + 1
-            if overflowing:
-                found = re.compile(self.boundary, re.MULTILINE).search(text, 0, whole)
-                end = found.end() if found else whole or len(text)
-                yield Overflow(text[:end], None)
-                line, overflowing = line + text.count("\n", 0, end), not found
-                text, whole = text[end:], max(0, whole - end)
-            if end := self.cut(text[:whole]):
-                chunk = Chunk(source, line, "".join([*held, text[:end]]))
-                yield chunk
-                line, held, size = line + chunk.text.count("\n"), [], 0
-            held.append(text[end:whole])
-            partial, size = text[whole:], size + whole - end
-            if size + len(partial) > MAX_CHARACTERS:
-                message = f"no end of sentence within {MAX_CHARACTERS:,} characters, the limit; is --format right?"
-                text = "".join([*held, partial[:-1]])  # the last character keeps the line from seeming blank
-                yield Overflow(text, Fault(source, line, message))
-                line, held, partial, size, overflowing = line + text.count("\n"), [], partial[-1:], 0, True
-        if text := "".join([*held, partial]):
-            yield Overflow(self.closed(text), None) if overflowing else Chunk(source, line, self.closed(text))
-
-
-class Overflow(NamedTuple):
-    """Part of a sentence that is past the limit. The first part carries the fault."""
-
-    text: str
-    fault: Fault | None
-
-
-def row_numbers(chunk: Chunk, table: Table) -> Ints:
-    return chunk.line + np.arange(len(table.counts))
+def _untagged(record: Record, like: Record) -> Record:
+    """With blank cells in the columns of another record."""
+    size = len(record.words)
+    return replace(
+        record,
+        tags={name: [BLANK] * size for name in like.tags},
+        confidence={name: np.full(size, np.nan) for name in like.confidence},
+        entity_confidence=None if like.entity_confidence is None else np.full(size, np.nan),
+    )

@@ -1,175 +1,244 @@
-"""A word per line: CoNLL-2003, WNUT and Universal NER columns, and vertical files with markup."""
+"""A word on each line: CoNLL-2003, WNUT, Universal NER and spreadsheets."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.errors import Fault, InputError, quote
-from difftag.formats.block import BLANK, BLANK_LINE, Block, Cells, Chunk, Format, Overflow, group, row_numbers
-from difftag.formats.conllu import FIELDS
-from difftag.formats.table import Spans, Table
-from difftag.text import spans
-from difftag.text.batches import positions_of
+from difftag.errors import DifftagError, Fault, InputError, quote
+from difftag.files import Input
+from difftag.formats import confidence
+from difftag.formats.block import LABEL
+from difftag.formats.delimited import SPREADSHEET_DELIMITERS, fields_of, quoted, raw_fields, unquoted
+from difftag.formats.fields import FieldFinder
+from difftag.formats.head import Head
+from difftag.formats.layout import Expected, Layout, LayoutError, Sample
+from difftag.formats.reader import Chunk, Overflow, Reader
+from difftag.formats.table import Ranges, Table
+from difftag.formats.tabular import TableBlock, group, table_text
+from difftag.text.cells import is_probability
+from difftag.text.record import BLANK, Record
 
-_COMMENT = re.compile(r"# ?(?:[\w.-]+(?: [\w.-]+)? =(?:\s|$)|new(?:doc|par)\s*$)")
-_SAMPLE = 200  # words
-_CONLLU_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
+_COMMENT = re.compile(r"# ?(?:[\w.-]+(?: [\w.-]+)? =(?:\s|$)|new(?:doc|par)\s*$)|sep=.$")
 _DOCSTART = "-DOCSTART-"
-_MARKUP = re.compile(r"<(?:/?[^\W\d][\w:.-]*(?:\s[^\t]*)?/?|[!?].*)>[ \t]*")
-_STRUCTURE = r"</?(?:s|p|text|doc)(?:[ \t][^\n]*)?>[ \t]*"
-_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
-_ENTITY = re.compile("|".join(_ENTITIES))
-
-
-class Layout(NamedTuple):
-    at_spaces: bool
-    width: int
-    word: int
-    label: int | None  # None: tags go in new columns at the end
+_USERS_CELL = "is no tag of this model's, and would be lost"
 
 
 @dataclass
-class ColumnsBlock(Block):
+class ColumnsBlock(TableBlock):
+    """Sentences with a word on each line, and its tags in the fields that the `layout` names."""
+
     layout: Layout
 
-    def tags(self, column: str) -> list[str]:
-        if self.layout.label is None:
-            return [BLANK] * len(self.words)
-        return [cell.strip(" ") for cell in self.table.cut(self.table.field(self.sentences.rows, self.layout.label))]
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.layout.fields)
 
-    def write(self, tags: Cells, notes: Cells) -> str:
-        rows, edits, added = self.sentences.rows, [], list(tags.values())
-        if self.layout.label is not None:
-            edits.append((self.table.field(rows, self.layout.label), added.pop(0)))
-        end = self.table.field(rows, self.layout.width - 1).ends
-        gap = " " if self.layout.at_spaces and self.layout.width > 1 else "\t"
-        edits += [(Spans(end, end), [gap + (v or BLANK) for v in values]) for values in [*added, *notes.values()]]
-        return self.table.spliced(edits)
+    @property
+    def has_label(self) -> bool:
+        return self.layout.label is not None
+
+    @property
+    def word_ranges(self) -> Ranges:
+        return self._ranges(self.layout.word)
+
+    def field_of(self, column: str) -> int | None:
+        return self.layout.label if column == LABEL else self.layout.fields.get(column)
+
+    def cells(self, column: str) -> list[str]:
+        number = self.field_of(column)
+        if number is None:
+            return super().cells(column)
+        blank = BLANK if self.layout.delimiter in SPREADSHEET_DELIMITERS or not self.has_label else ""
+        return [cell.strip(" ") or blank for cell in self.values(number)]
+
+    def values(self, number: int) -> list[str]:
+        """What each word has in one field."""
+        return unquoted(self.table.cut(self._ranges(number)), self.layout.delimiter)
+
+    def written(self, values: list[str]) -> list[str]:
+        """Values as this format's cells."""
+        return quoted(values, self.layout.delimiter)
+
+    def describe(self, columns: Mapping[str, str]) -> str:
+        numbers = ((name, self.field_of(held_as)) for name, held_as in columns.items())
+        taken = [f"{name} from column {n + 1}" for name, n in numbers if n is not None]
+        if self.layout.sentence is not None:
+            taken.append(f"sentences from column {self.layout.sentence + 1}")
+        under = ", under a header" if self.layout.header else ""
+        return ", ".join([f"words from column {self.layout.word + 1}", *taken]) + under
+
+    def marks(self) -> Iterable[tuple[int, str, str]]:
+        starts = [(row, "doc", "") for row, line in self.table.each(self.table.starting("-")) if _DOCSTART in line]
+        return sorted([*super().marks(), *starts])
+
+    def closes_sentence(self, row: int) -> bool:
+        return row < len(self.table.counts) and not self.table.line(row).strip(f" \t{self.layout.delimiter}")
+
+    def spliced(self, reading: Record) -> str:
+        layout = self.layout
+        in_place = sorted((layout.fields[column], column) for column in reading.tags if column in layout.fields)
+        edits = [(self._ranges(number), self.written(reading.tags[column])) for number, column in in_place]
+        added = {column: tags for column, tags in reading.tags.items() if column not in layout.fields}
+        added |= {key: [value or BLANK for value in values] for key, values in confidence.notes_of(reading).items()}
+        kept = layout.width - layout.probabilities
+        if added or layout.probabilities:
+            cells = zip([""] * len(self.words), *map(self.written, added.values()), strict=True)
+            old = Ranges(self._ranges(kept - 1).ends, self._ranges(layout.width - 1).ends)
+            edits.append((old, list(map(layout.delimiter.join, cells))))
+        text = self.table.spliced(edits)
+        if layout.header is None:
+            return text
+        titles = raw_fields(layout.header, layout.delimiter)
+        header = layout.delimiter.join([*titles[:kept], *self.written(list(added)), *titles[layout.width :]])
+        return f"\n{text}".replace(f"\n{layout.header}\n", f"\n{header}\n")[1:]
+
+    def _ranges(self, number: int) -> Ranges:
+        return self.table.field(self.sentences.rows, number)
 
 
-class Columns(Format):
-    """The file's first words decide how fields are split, and which hold the word and the label.
-
-    `is_label` says whether their values in a column are tags that may be overwritten.
-    """
+class Columns(Reader):
+    """A file whose first words decide its layout, which is each chunk's context."""
 
     block: ClassVar[type[ColumnsBlock]] = ColumnsBlock
+    blanks_are_tags: ClassVar[bool] = True  # whether a field that is all `_` waits to be filled
 
-    def __init__(
-        self, word: int | None = None, label: int | None = None, is_label: Callable[[list[str]], bool] = bool
-    ) -> None:
-        self.word, self.label, self.is_label = word, label, is_label
+    def __init__(self, word: int | None = None, label: int | None = None, expected: Expected | None = None) -> None:
+        """`word` and `label` are the user's choices of fields, which count from 1."""
+        self.word, self.label = (None if number is None else number - 1 for number in (word, label))
+        self.expected, self.layout = expected, Layout()
 
-    def chunks(self, path: Path) -> Iterator[Chunk | Overflow]:
-        layout = None
-        for chunk in super().chunks(path):
-            if layout is None and isinstance(chunk, Chunk):
-                breaks, other = self._structure(table := Table(chunk.text))
-                if len(rows := np.flatnonzero(~breaks & ~other)[:_SAMPLE]):
-                    layout = self._layout(chunk, table, rows, np.cumsum(breaks, dtype=int)[rows])
-            yield chunk._replace(layout=layout) if isinstance(chunk, Chunk) else chunk
+    def chunks(self, file: Input) -> Iterator[Chunk | Overflow]:
+        head = Head(self.structure, not file.can_be_read_again, None not in (self.word, self.label))
+        begun = file.peek(self.read_size, head.add)
+        head.end()
+        self._use(self._layout(file, head))
+        for chunk in super().chunks(begun):
+            yield chunk._replace(context=self.layout) if isinstance(chunk, Chunk) else chunk
 
     def closed(self, text: str) -> str:
-        return super().closed(text) + "\n"
+        return super().closed(text) + ("\n" if self.layout.sentence is None else "")
+
+    def last_boundary(self, text: str) -> int:
+        layout = self.layout
+        if layout.sentence is None:
+            return super().last_boundary(text)
+        end, later = len(text), None
+        for line in reversed(text.split("\n")[:-1]):
+            key = "".join(fields_of(line.rstrip("\r"), layout.delimiter)[layout.sentence : layout.sentence + 1])
+            if later is not None and not line.startswith("#") and layout.opens_sentence(key.strip(" "), later):
+                return end
+            end, later = end - len(line) - 1, None if line.startswith("#") else key.strip(" ")
+        return 0
 
     def parse(self, chunk: Chunk) -> ColumnsBlock:
-        table = Table(chunk.text)
-        breaks, other = self._structure(table)
-        rows = np.flatnonzero(~breaks & ~other)
-        layout = chunk.layout or Layout(False, 1, 0, None)
-        table = Table(chunk.text, at_spaces=True) if layout.at_spaces else table
-
+        layout: Layout = chunk.context
+        table = Table(table_text(chunk), layout.delimiter)
+        breaks, other = self.structure(table, layout)
+        is_word = ~breaks & ~other
         complaints = {}
-        for row, line in table.each(~breaks & ~other & (table.counts != layout.width)):
-            if table.counts[row] < layout.width or _fields(line, layout.at_spaces)[layout.width :]:
+        for row, line in table.each(is_word & (table.counts != layout.width)):
+            if table.counts[row] < layout.width or fields_of(line, layout.delimiter)[layout.width :]:
                 complaints[row] = f"{layout.width} fields expected, {table.counts[row]} found in {quote(line)}"
-        rows = rows[table.counts[rows] >= layout.width]
-        forms = table.field(rows, layout.word)
-        complaints |= dict.fromkeys(rows[forms.starts == forms.ends].tolist(), "the word's field is empty")
+        rows = np.flatnonzero(is_word & (table.counts >= layout.width))
         complaints |= table.undecodable()
+        sentences = group(rows, breaks, complaints, _openers(table, rows, layout))
+        block = self.block(chunk, table, sentences, complaints, [], len(breaks), layout)
+        block.words = block.values(layout.word)
+        faults = list(self._users_cells(block))
+        if "" in block.words:
+            faults += [(i, "the word's field is empty") for i, word in enumerate(block.words) if not word]
+        return block.without(faults) if faults else block
 
-        sentences = group(rows, breaks, complaints)
-        words = table.cut(table.field(sentences.rows, layout.word))
-        return self.block(chunk.source, table, row_numbers(chunk, table), sentences, complaints, words, layout)
-
-    def _structure(self, table: Table) -> tuple[Bools, Bools]:
+    def structure(self, table: Table, layout: Layout) -> tuple[Bools, Bools]:
         """The lines that end a sentence, and the other lines that are not words."""
-        breaks, other = table.blank(), np.zeros(len(table.counts), bool)
-        for row, line in table.each(table.starting("#-")):
-            breaks[row], other[row] = line.startswith(_DOCSTART), bool(_COMMENT.match(line))
+        is_sheet = layout.delimiter in SPREADSHEET_DELIMITERS
+        breaks, other = table.blank(f" \t{layout.delimiter}"), np.zeros(len(table.counts), bool)
+        for row, line in table.each(table.starting('#-s"' if is_sheet else "#-") | self._may_be_header(table, layout)):
+            breaks[row] |= line.startswith(_DOCSTART) or (is_sheet and not fields_of(line, layout.delimiter))
+            other[row] = line == layout.header or _is_comment(line, layout)
         return breaks, other
 
-    def _layout(self, chunk: Chunk, table: Table, rows: Ints, paragraphs: Ints) -> Layout:
-        lines = [table.line(row) for row in rows]
-        # One line with a space may be a word that holds one; most lines means columns.
-        at_spaces = not any("\t" in line for line in lines) and 2 * sum(" " in x.strip() for x in lines) > len(lines)
-        fields = [_fields(line, at_spaces) for line in lines]
-        widths = [len(line) for line in fields]
-        width = max(sorted(set(widths), reverse=True), key=widths.count)
-        places = positions_of(np.bincount(paragraphs)) + 1
-        counted = sum(line[0] == str(place) for line, place in zip(fields, places, strict=True))
-        numbered = width > 1 + (len(lines) == 1) and counted > 0.9 * len(lines)
-        numbered &= width > 2 or not all(spans.is_label(line[-1]) for line in fields)  # else the numbers are words
-        if width == len(FIELDS) and not self.word and all(_CONLLU_ID.fullmatch(line[0]) for line in fields):
-            message = "ten numbered fields look like CoNLL-U: add --format conllu, or else name the --word-column"
-            raise InputError([Fault(chunk.source, chunk.line + int(rows[0]), message)])
-        for chosen in (self.word, self.label):
-            if chosen and chosen > width:
-                message = f"column {chosen} was asked for, but this line has {width}"
-                raise InputError([Fault(chunk.source, chunk.line + int(rows[0]), message)])
+    @staticmethod
+    def _may_be_header(table: Table, layout: Layout) -> Bools:
+        return table.lines.ends - table.lines.starts == (len(layout.header) if layout.header else -1)
 
-        word = self.word - 1 if self.word else int(numbered)
-        if self.label:
-            return Layout(at_spaces, width, word, self.label - 1)
-        # Universal NER puts the label after the word, and notes after that. Others put it last.
-        labels = [column for column in ([word + 1] * numbered + [width - 1]) if word < column < width]
-        fitting = (c for c in labels if self.is_label([line[c].strip(" ") for line in fields if len(line) > c]))
-        return Layout(at_spaces, width, word, next(fitting, None))
+    def _use(self, layout: Layout) -> None:
+        self.layout = layout
+        if layout.delimiter in SPREADSHEET_DELIMITERS:  # whose empty rows keep their delimiters
+            self.boundary = rf'^(?:[ \t\r{layout.delimiter}]|(?<!")""(?!"))*+\n'
+
+    def _layout(self, file: Input, head: Head) -> Layout:
+        lines, opens, first_line = head.words()
+        if not lines:
+            return Layout()
+        sample = Sample(lines, opens)
+        try:
+            finder = FieldFinder(sample, sample.layout(self.word, self.label))
+        except LayoutError as error:
+            raise InputError([Fault(file.name, first_line, str(error))]) from None
+        if self.expected is None:
+            return finder.for_learning(self.label)
+        layout = finder.for_tagging(self.expected, self.label, self.blanks_are_tags)
+        if self.expected.keeps and not layout.fields and layout.width > layout.word + 1:
+            raise DifftagError(
+                f"{file.name}: --keep finds no {self.expected.written[0]} tags; name their field with "
+                "--label-column, or their kind with --columns"
+            )
+        is_doubtful = layout.fields and not finder.for_tagging(self.expected, self.label, False).fields
+        if is_doubtful and file.can_be_read_again and self._has_users_cells(replace(file, on_read=None), layout):
+            return replace(layout, fields={}, probabilities=0)
+        return layout
+
+    def _has_users_cells(self, file: Input, layout: Layout) -> bool:
+        """Whether a field that starts out blank holds something other than tags, anywhere in the file."""
+        self._use(layout)
+        chunks = (c for c in self.cut_up(file.name, file.pieces(self.read_size)) if isinstance(c, Chunk))
+        blocks = (self.parse(chunk._replace(context=layout)) for chunk in chunks)
+        return any(_USERS_CELL in message for block in blocks for message in block.complaints.values())
+
+    def _users_cells(self, block: ColumnsBlock) -> Iterator[tuple[int, str]]:
+        """The cells that would be written over, but hold something of the user's."""
+        expected, layout = self.expected, block.layout
+        if expected is None:
+            return
+        for number in range(layout.width - layout.probabilities, layout.width):
+            for i, cell in enumerate(block.values(number)):
+                if cell != BLANK and not is_probability(cell):
+                    yield i, f"{quote(cell)} in column {number + 1} is no probability, and would be lost"
+        for column, number in layout.fields.items():
+            is_safe = expected.keeps or number == self.label or column in expected.free_text
+            if column in expected.written and not is_safe:
+                cells = block.cells(column)
+                others = {cell for cell in set(cells) - {BLANK} if not expected.recognisers[column](cell, "")}
+                advice = f"--label-column {number + 1} writes over it"
+                for i, cell in enumerate(cells if others else ()):
+                    if cell in others:
+                        yield i, f"{quote(cell)} in column {number + 1} {_USERS_CELL}; {advice}"
 
 
-def _fields(line: str, at_spaces: bool) -> list[str]:
-    """A line's fields, less the empty ones that spreadsheets add at the end."""
-    return re.findall(r"[^ \t]+", line) if at_spaces else line.rstrip("\t").split("\t")
+def _is_comment(line: str, layout: Layout) -> bool:
+    """A `#` starts a word if the line has a word's fields, and no running number is due."""
+    if _COMMENT.match(line):
+        return True
+    if not line.startswith("#"):
+        return False
+    fields = fields_of(line, layout.delimiter)
+    if layout.width == 1:
+        return line.startswith("# ") and bool(line[2:].strip())
+    if layout.delimiter == " ":
+        return layout.word > 0 or (fields[0] == "#" and len(fields) > layout.width)
+    return layout.word > 0 or " " in fields[0].strip() or len(fields) == 1
 
 
-@dataclass
-class VerticalBlock(ColumnsBlock):
-    separator = "</s>\n<s>\n"
-
-    def __post_init__(self) -> None:
-        self.words = [_ENTITY.sub(lambda found: _ENTITIES[found[0]], w) if "&" in w else w for w in self.words]
-
-    def labelled(self, lines: list[str], number: int, facts: Mapping[str, str]) -> list[str]:
-        attributes = " ".join(f'{key}="{value}"' for key, value in facts.items())
-        return [f"<reading {attributes}/>", *lines]
-
-
-class Vertical(Columns):
-    """The Corpus Workbench's and Sketch Engine's format. Tags go in new columns, unless one is named or holds tags."""
-
-    block = VerticalBlock
-    boundary = rf"{BLANK_LINE}|^{_STRUCTURE}\n"
-
-    def closed(self, text: str) -> str:
-        return Format.closed(self, text)
-
-    def _structure(self, table: Table) -> tuple[Bools, Bools]:
-        breaks, other = table.blank(), np.zeros(len(table.counts), bool)
-        for row, line in table.each(table.starting("<")):
-            breaks[row], other[row] = bool(re.fullmatch(_STRUCTURE, line)), bool(_MARKUP.fullmatch(line))
-        return breaks, other
-
-    def _layout(self, chunk: Chunk, table: Table, rows: Ints, paragraphs: Ints) -> Layout:
-        if len(_fields(table.line(rows[0]), at_spaces=False)) == 1 and not self.word and not self.label:
-            return Layout(False, 1, 0, None)
-        layout = super()._layout(chunk, table, rows, paragraphs)
-        if self.label or layout.label is None:
-            return layout
-        # An attribute that starts out blank may be one that few words have.
-        cells = (_fields(table.line(row), layout.at_spaces)[layout.label :][:1] for row in rows)
-        return layout._replace(label=None) if all(cell in ([], [BLANK]) for cell in cells) else layout
+def _openers(table: Table, rows: Ints, layout: Layout) -> Bools | None:
+    """The rows at which the layout's sentence field starts a sentence."""
+    if layout.sentence is None:
+        return None
+    keys = [key.strip(" ") for key in unquoted(table.cut(table.field(rows, layout.sentence)), layout.delimiter)]
+    openers = np.zeros(len(table.counts), bool)
+    openers[rows] = list(map(layout.opens_sentence, ["", *keys], keys))
+    return openers

@@ -7,27 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from difftag.arrays import Bools, Ints
+from difftag.formats.block import bad_byte
 
-_TAB, _NEWLINE, _SPACE = 9, 10, 32
+_TAB, _NEWLINE, _QUOTE = 9, 10, 34
 
 
-class Spans(NamedTuple):
+class Ranges(NamedTuple):
+    """Some stretches of a table's text."""
+
     starts: Ints
     ends: Ints
 
 
 class Table:
-    """`text` ends in a newline. Fields are split at each tab, or at runs of tabs and spaces."""
+    """The lines and fields of a text that ends in a newline.
 
-    def __init__(self, text: str, at_spaces: bool = False) -> None:
+    Fields are split at each `delimiter`. A space stands for any run of tabs and spaces, and a comma or a
+    semicolon does not count between quotes.
+    """
+
+    def __init__(self, text: str, delimiter: str = "\t") -> None:
         self.text = text
         self._encoding, kind = ("ascii", np.uint8) if text.isascii() else ("utf-32-le", np.uint32)
         codes: NDArray[Any] = np.frombuffer(text.encode(self._encoding, "surrogatepass"), kind)
         self.codes = codes
-        separators = (codes == _NEWLINE) | (codes == _TAB)
-        if at_spaces:
-            edges = np.flatnonzero(np.diff(separators | (codes == _SPACE), prepend=True))
-            self.fields = Spans(edges[::2], edges[1::2])
+        separators = (codes == _NEWLINE) | (codes == ord(delimiter))
+        if delimiter in ",;" and '"' in text:
+            separators &= ~_between_quotes(codes)
+        if delimiter == " ":
+            edges = np.flatnonzero(np.diff(separators | (codes == _TAB), prepend=True))
+            self.fields = Ranges(edges[::2], edges[1::2])
             self.lines = _ending_at(np.flatnonzero(codes == _NEWLINE))
             bounds = np.searchsorted(self.fields.starts, self.lines.ends)
         else:
@@ -44,34 +53,35 @@ class Table:
     def each(self, chosen: Bools) -> Iterator[tuple[int, str]]:
         """The chosen lines, with their rows."""
         rows = np.flatnonzero(chosen)
-        return zip(rows.tolist(), self.cut(Spans(self.lines.starts[rows], self.lines.ends[rows])), strict=True)
+        return zip(rows.tolist(), self.cut(Ranges(self.lines.starts[rows], self.lines.ends[rows])), strict=True)
 
     def starting(self, characters: str) -> Bools:
         """The lines that start with one of `characters`."""
         return np.logical_or.reduce([self.initials == ord(character) for character in characters])
 
-    def blank(self) -> Bools:
+    def blank(self, fillers: str = " \t") -> Bools:
+        """The lines that hold nothing but `fillers`."""
         blank = self.starting("\n")
-        for row, line in self.each(self.starting(" \t")):
-            blank[row] = not line.strip(" \t")
+        for row, line in self.each(self.starting(fillers)):
+            blank[row] = not line.strip(fillers)
         return blank
 
-    def field(self, rows: Ints, number: int) -> Spans:
+    def field(self, rows: Ints, number: int) -> Ranges:
         index = self.firsts[rows] + number
-        return Spans(self.fields.starts.take(index), self.fields.ends.take(index))
+        return Ranges(self.fields.starts.take(index), self.fields.ends.take(index))
 
-    def cut(self, spans: Spans) -> list[str]:
-        """The text of spans that each lie within a line."""
-        sizes = spans.ends - spans.starts + 1  # with room for a newline, at which one call splits them all
+    def cut(self, ranges: Ranges) -> list[str]:
+        """The text of ranges that each lie within a line."""
+        sizes = ranges.ends - ranges.starts + 1  # with room for a newline, at which one call splits them all
         ends = np.cumsum(sizes)
-        codes = self.codes.take(np.repeat(spans.ends + 1 - ends, sizes) + np.arange(sizes.sum()))
+        codes = self.codes.take(np.repeat(ranges.ends + 1 - ends, sizes) + np.arange(sizes.sum()))
         codes[ends - 1] = _NEWLINE
         return str(codes.data, self._encoding, "surrogatepass").split("\n")[:-1]
 
-    def spliced(self, edits: Sequence[tuple[Spans, list[str]]]) -> str:
-        """The text with spans replaced. Each edit has one span for each word, and comes in line order."""
-        starts = np.stack([spans.starts for spans, _ in edits], axis=1).ravel().tolist()
-        ends, text = np.stack([spans.ends for spans, _ in edits], axis=1).ravel().tolist(), self.text
+    def spliced(self, edits: Sequence[tuple[Ranges, list[str]]]) -> str:
+        """The text with ranges replaced. Each edit has one range for each word, and comes in line order."""
+        starts = np.stack([ranges.starts for ranges, _ in edits], axis=1).ravel().tolist()
+        ends, text = np.stack([ranges.ends for ranges, _ in edits], axis=1).ravel().tolist(), self.text
         pieces = [""] * (2 * len(starts) + 1)
         pieces[::2] = [text[end:start] for end, start in zip([0, *ends], [*starts, len(text)], strict=True)]
         for i, (_, values) in enumerate(edits):
@@ -79,18 +89,23 @@ class Table:
         return "".join(pieces)
 
     def undecodable(self) -> dict[int, str]:
-        """A complaint for each line that holds NUL or bytes that are not UTF-8."""
+        """A complaint for each line that holds NUL or bytes that are not text."""
         places = np.flatnonzero(
             self.codes == 0 if self.text.isascii() else (self.codes >> 8 == 0xDC) | (self.codes == 0)
         )
         rows, first = np.unique(np.searchsorted(self.lines.ends, places), return_index=True)
-        return {
-            row: f"found the byte 0x{code & 0xFF:02X}, expected UTF-8 text; save the file as UTF-8"
-            for row, code in zip(rows.tolist(), self.codes[places[first]].tolist(), strict=True)
-        }
+        return dict(zip(rows.tolist(), map(bad_byte, self.codes[places[first]].tolist()), strict=True))
 
 
-def _ending_at(ends: Ints) -> Spans:
+def _between_quotes(codes: NDArray[Any]) -> Bools:
+    """The characters after an odd number of their line's quotes. A line with a stray quote has none."""
+    newlines, quotes = codes == _NEWLINE, np.cumsum(codes == _QUOTE)
+    row = np.cumsum(newlines) - newlines
+    before = np.append(0, quotes[newlines])  # each line, and after the last
+    return ((quotes - before[row]) % 2 == 1) & (np.diff(before) % 2 == 0)[row]
+
+
+def _ending_at(ends: Ints) -> Ranges:
     starts = np.zeros_like(ends)
     np.add(ends[:-1], 1, out=starts[1:])
-    return Spans(starts, ends)
+    return Ranges(starts, ends)

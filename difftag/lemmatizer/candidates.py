@@ -9,7 +9,7 @@ from difftag.lemmatizer.lexicon import Lexicon
 from difftag.lemmatizer.tables import SPREAD, distinct, ranges
 from difftag.lemmatizer.triggers import IRREGULAR, SAME_FRONT, Triggers
 from difftag.lemmatizer.words import Words
-from difftag.text.hashing import _BASE, Hashes
+from difftag.text.hashing import BASE, Hashes
 
 
 class Candidates(NamedTuple):
@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
 
 def joined(first: Hashes, length: Ints, second: Hashes) -> Hashes:
     """The hashes of strings put together, from their own hashes and the lengths of the first ones."""
-    return first + second * np.uint64(_BASE) ** length.view(np.uint64)
+    return first + second * np.uint64(BASE) ** length.view(np.uint64)
 
 
 def propose(words: Words, triggers: Triggers, lexicon: Lexicon) -> Candidates:

@@ -97,6 +97,7 @@ class Lemmatizer:
         return self.from_stored, self.stored()
 
     def _decide(self, keys: list[Key]) -> tuple[list[str], Floats]:
+        keys = [(word.strip(" ") or word, *rest) for word, *rest in keys]  # a cell may have stray spaces
         lemmas: list[str] = []
         probabilities = np.empty(len(keys))
         for start in range(0, len(keys), _STEP):

@@ -11,7 +11,9 @@ from difftag.arrays import Array, Ints, like, rows_of
 from difftag.crf import UNKNOWN, Chain
 
 _NEVER = -50  # finite, since given tags may leave no choice that was ever seen
-_RARE = 0.02  # of a tag's occurrences. A rarer pair is often a slip, and costs the logarithm of how much rarer.
+# A pair that makes up less than this share of a tag's occurrences is often an annotator's slip.
+# Its penalty is the logarithm of how much rarer it is.
+_RARE = 0.02
 
 
 def combinations(tags: Ints) -> list[list[int]]:
@@ -20,6 +22,8 @@ def combinations(tags: Ints) -> list[list[int]]:
 
 
 class Agreement:
+    """Penalties on the pairs of two columns' tags that training showed rarely or never."""
+
     def __init__(self, counted: Ints, sizes: Sequence[int]) -> None:
         """From the `combinations` of tags in training."""
         self._tables: dict[tuple[int, int, Any], Array] = {}  # by two columns, and the device that has a copy

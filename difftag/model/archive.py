@@ -1,26 +1,59 @@
-"""The model file: the zip that `torch.save` writes, with the model's description and graphs added.
+"""The model file: the zip that `torch.save` writes, with named components added.
+
+    torch's own members       the tagger's weights
+    difftag/model.json        the format version, and the names of the components
+    difftag/NAME/spec.json    a component's description
+    difftag/NAME/...          its arrays, or its exported graphs
 
 Nothing in it is code. This module reads it without torch.
 """
 
+import io
 import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from difftag.devices import is_out_of_memory
-from difftag.errors import DifftagError
-from difftag.model.spec import Model
+from difftag.errors import DifftagError, first_line
+from difftag.model import format1
 
-FORMAT = 1
-
+FORMAT = 2
 BUNDLED = Path(__file__).parent.parent / "bundled"
+MANIFEST = "difftag/model.json"
 
-_DESCRIPTION = "difftag/model.json"
+TAGGER, TOKENIZER, LEMMATIZER = "tagger", "tokenizer", "lemmatizer"
+"""The names of components."""
+
+
+@dataclass(frozen=True)
+class Component:
+    """A small component's files, not yet parsed."""
+
+    files: Mapping[str, bytes]  # by their names within its folder
+
+    @classmethod
+    def of(cls, description: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> "Component":
+        files = {"spec.json": as_json(description)}
+        for name, array in arrays.items():
+            np.save(saved := io.BytesIO(), array, allow_pickle=False)
+            files[f"{name}.npy"] = saved.getvalue()
+        return cls(files)
+
+    def description(self) -> dict[str, Any]:
+        return json.loads(self.files["spec.json"])
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        saved = {name.removesuffix(".npy"): data for name, data in self.files.items() if name.endswith(".npy")}
+        return {name: np.load(io.BytesIO(data), allow_pickle=False) for name, data in saved.items()}
 
 
 class Archive:
@@ -29,6 +62,15 @@ class Archive:
     def __init__(self, file: Path | IO[bytes], mode: Any = "r") -> None:
         self.zip = zipfile.ZipFile(file, mode)
         self.top = self.zip.namelist()[0].partition("/")[0]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.zip.close()
+
+    def names(self) -> list[str]:
+        return [name.partition("/")[2] for name in self.zip.namelist()]
 
     def read(self, name: str) -> bytes:
         return self.zip.read(f"{self.top}/{name}")
@@ -45,8 +87,75 @@ class Archive:
         self.write(name, data)
         return name
 
-    def describe(self, model: Model) -> None:
-        self.write(_DESCRIPTION, json.dumps({"format": FORMAT, **model.to_json()}, separators=(",", ":")).encode())
+    def describe(self, components: Mapping[str, Component], recipe: dict[str, Any]) -> None:
+        """Add the components, and the recipe that made them, which is for people to read."""
+        self.write(MANIFEST, as_json({"format": FORMAT, "components": list(components)}))
+        self.write("difftag/recipe.json", as_json(recipe))
+        for name, component in components.items():
+            for file, data in component.files.items():
+                self.write(f"difftag/{name}/{file}", data)
+
+
+class ModelFile(Archive):
+    """A model file of any released format, read as the current one."""
+
+    def __init__(self, path: Path, contents: bytes | None = None) -> None:
+        """With `contents`, the `path` only names the file in messages."""
+        self.path, self.contents = path, contents
+        if contents is None:
+            _check_exists(path)
+        try:
+            super().__init__(self.reopened())
+            manifest = json.loads(self.read(MANIFEST))
+            version = int(manifest["format"])
+        except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, NotImplementedError) as error:
+            raise DifftagError(f"{path}: not a difftag model, or a damaged one") from error
+        if version > FORMAT:
+            raise DifftagError(f"{path}: has model format {version}, but this difftag reads up to {FORMAT}; upgrade it")
+        with reading(path):
+            self._migrated = format1.components(manifest) if version == 1 else {}
+            self.components: list[str] = list(self._migrated or manifest["components"])
+
+    @property
+    def fingerprint(self) -> int:
+        """A number that changes when any member does."""
+        return zlib.crc32(repr([(member.filename, member.CRC) for member in self.zip.infolist()]).encode())
+
+    def reopened(self) -> Path | IO[bytes]:
+        """The file, for another reader such as `torch.load`."""
+        return self.path if self.contents is None else io.BytesIO(self.contents)
+
+    def description(self, component: str) -> dict[str, Any]:
+        return self._migrated.get(component) or json.loads(self.read(f"difftag/{component}/spec.json"))
+
+    def component(self, name: str) -> Component | None:
+        if name not in self.components:
+            return None
+        if self._migrated:
+            return Component.of(self._migrated[name], {})
+        folder = f"difftag/{name}/"
+        return Component(
+            {file.removeprefix(folder): self.read(file) for file in self.names() if file.startswith(folder)}
+        )
+
+    def graph_index(self, component: str) -> dict[str, Any] | None:
+        """For each stage of a network, its graph's member and those of its large tensors. None if it has no graphs."""
+        if self._migrated:
+            return format1.graph_index(json.loads(self.read(format1.GRAPH_INDEX)))
+        name = graph_index_of(component)
+        return json.loads(self.read(name)) if name in self.names() else None
+
+
+def graph_index_of(component: str) -> str:
+    return f"difftag/{component}/graphs.json"
+
+
+def as_json(data: Any) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode()
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.pt"))
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
@@ -57,28 +166,20 @@ def locate(model: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def open_model(path: Path) -> Iterator[tuple[Model, Archive]]:
-    """Open a model file. Whatever is amiss with it, while it is open, is reported in one line."""
+def reading(path: Path) -> Iterator[None]:
+    """Around the parsing of a model file's members, and nothing else: any failure is the file's fault."""
+    try:
+        yield
+    except (DifftagError, OSError):
+        raise
+    except Exception as error:  # zipfile, ONNX Runtime and torch each have their own
+        if is_out_of_memory(error):
+            raise
+        raise DifftagError(f"{path}: the model is damaged: {first_line(error)}") from error
+
+
+def _check_exists(path: Path) -> None:
     if path.is_dir():
         raise DifftagError(f"{path}: is a folder; expected a model file, such as {path / 'model.pt'}")
     if not path.exists():
-        names = ", ".join(sorted(model.stem for model in BUNDLED.glob("*.pt")))
-        raise DifftagError(f"{path}: no such model file; the bundled models are {names}")
-    try:
-        archive = Archive(path)
-        description = json.loads(archive.read(_DESCRIPTION))
-        version = int(description["format"])
-    except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
-        raise DifftagError(f"{path}: not a difftag model, or a damaged one") from error
-    with archive.zip:
-        if version > FORMAT:
-            raise DifftagError(f"{path}: has model format {version}, but this difftag reads up to {FORMAT}; upgrade it")
-        try:
-            yield Model.from_json(description), archive
-        except (DifftagError, OSError):
-            raise
-        except Exception as error:  # zipfile, ONNX Runtime and torch each have their own
-            if is_out_of_memory(error):
-                raise
-            cause = str(error).strip().partition("\n")[0]
-            raise DifftagError(f"{path}: the model is damaged: {cause}") from error
+        raise DifftagError(f"{path}: no such model file; the bundled models are {', '.join(bundled_names())}")

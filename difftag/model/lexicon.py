@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from itertools import accumulate, count, repeat
 from typing import Any, NamedTuple
@@ -12,23 +12,24 @@ import numpy as np
 
 from difftag.arrays import Bools, Ints
 from difftag.config.settings import EmbeddingSettings
+from difftag.config.templates import Template
+from difftag.model.features import is_part, values_of
 from difftag.model.pieces import Subwords, WordList
-from difftag.text.features import Template, is_part, values_of
 
-MAX_CHARACTERS = 20
+MAX_SPELLING = 20
 """A longer word is seen as its first and last halves of this."""
 
-_MAX_VIEW = 64
+_MAX_FORM = 64
 _PLAIN = str.maketrans("’‘ʼ“”„\u00a0\u202f", "'''\"\"\"  ", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _PADDING, _UNSEEN = 0, 1  # the first two character rows
 
 
-def view(word: str) -> str:
+def normalise(word: str) -> str:
     """The word as the tagger sees it: bounded, in NFKC, with plain quotes, no invisible marks and no spaces around."""
-    word = _middle_out(word, 8 * _MAX_VIEW)
+    word = _middle_out(word, 8 * _MAX_FORM)
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word.translate(_PLAIN)) or word
-    return _middle_out(word.strip() or word, _MAX_VIEW)
+    return _middle_out(word.strip() or word, _MAX_FORM)
 
 
 def _middle_out(word: str, limit: int) -> str:
@@ -39,7 +40,7 @@ class Rows(NamedTuple):
     """Some words, as rows of a network's tables."""
 
     features: Ints  # (words, F)
-    characters: Ints  # (words, MAX_CHARACTERS)
+    characters: Ints  # (words, MAX_SPELLING)
     pieces: Ints  # (words, P)
 
 
@@ -58,15 +59,19 @@ class Lexicon:
         pieces = data["pieces"]
         return replace(cls(**data), pieces=pieces and (WordList if "words" in pieces else Subwords)(**pieces))
 
+    def to_json(self) -> dict[str, Any]:
+        data = {field.name: getattr(self, field.name) for field in fields(self)}
+        return data | {"pieces": self.pieces and asdict(self.pieces)}
+
     @classmethod
     def learn(cls, words: Sequence[str], lengths: Ints, settings: EmbeddingSettings) -> "Lexicon":
-        seen = {word: view(word) for word in dict.fromkeys(words)}
+        seen = {word: normalise(word) for word in dict.fromkeys(words)}
         occurrences = Counter(map(seen.__getitem__, words))
-        views = list(occurrences)
-        lowered = [word.lower() for word in views]
+        forms = list(occurrences)
+        lowered = [word.lower() for word in forms]
         features: dict[str, list[str]] = {}
         for feature in dict.fromkeys(Template.parse(template).feature for template in settings.features):
-            values, counts = values_of(feature, views, lowered), Counter[str]()
+            values, counts = values_of(feature, forms, lowered), Counter[str]()
             for value, times in zip(values, occurrences.values(), strict=True):
                 counts[value] += times
             # An affix that only one word has says nothing that the word itself does not.
@@ -74,14 +79,14 @@ class Lexicon:
             features[feature] = [
                 v for v, types in Counter(values).items() if types >= least and counts[v] >= settings.min_count
             ]
-        characters = "".join(sorted({c for word in views for c in word})) if settings.characters != "none" else ""
-        known = [word for word in views if occurrences[word] >= settings.min_count]
+        characters = "".join(sorted({c for word in forms for c in word})) if settings.characters != "none" else ""
+        known = [word for word in forms if occurrences[word] >= settings.min_count]
         lexicon = cls(features, characters, [], [] if "form" in features else known)
         if not settings.bigrams:
             return lexicon
-        head_of = dict(zip(views, lexicon.encode(views).features[:, 0].tolist(), strict=True))
-        heads = np.array([head_of[seen[word]] for word in words])
-        keys = np.delete(lexicon._pair_keys(heads), np.cumsum(lengths) - 1)
+        id_of = dict(zip(forms, lexicon.encode(forms).features[:, 0].tolist(), strict=True))
+        word_ids = np.array([id_of[seen[word]] for word in words])
+        keys = np.delete(lexicon._pair_keys(word_ids), np.cumsum(lengths) - 1)
         pairs, counted = np.unique(keys, return_counts=True)
         return replace(lexicon, bigrams=pairs[counted > settings.min_count].tolist())
 
@@ -94,19 +99,19 @@ class Lexicon:
         """Each feature's first row."""
         return dict(zip(self.features, accumulate(map(len, self.features.values()), initial=1), strict=False))
 
-    def encode(self, views: list[str]) -> Rows:
-        lowered = [word.lower() for word in views]
-        features = np.empty((len(views), len(self._rows)), np.int64)
+    def encode(self, forms: list[str]) -> Rows:
+        lowered = [word.lower() for word in forms]
+        features = np.empty((len(forms), len(self._rows)), np.int64)
         for i, (feature, rows) in enumerate(self._rows.items()):
-            features[:, i] = list(map(rows.get, values_of(feature, views, lowered), repeat(0)))
+            features[:, i] = list(map(rows.get, values_of(feature, forms, lowered), repeat(0)))
 
-        unused = np.zeros((len(views), 1), np.int64)
-        characters = self._spell(views) if self.characters else unused
-        return Rows(features, characters, self.pieces.encode(views) if self.pieces else unused)
+        unused = np.zeros((len(forms), 1), np.int64)
+        characters = self._spell(forms) if self.characters else unused
+        return Rows(features, characters, self.pieces.encode(forms) if self.pieces else unused)
 
-    def bigram_rows(self, heads: Ints) -> Ints:
+    def bigram_rows(self, word_ids: Ints) -> Ints:
         """The row of each word with its successor, from the words' first features (..., N)."""
-        keys = self._pair_keys(heads)
+        keys = self._pair_keys(word_ids)
         found = np.searchsorted(self._bigram_keys[:-1], keys)
         return np.where(self._bigram_keys[found] == keys, found + 1, 0)
 
@@ -117,16 +122,16 @@ class Lexicon:
     def knows(self, words: Sequence[str]) -> Bools:
         """Which of `words` occurred in training."""
         known = set(self.vocabulary)
-        return np.array([view(word) in known for word in words], bool)
+        return np.array([normalise(word) in known for word in words], bool)
 
-    def _spell(self, views: list[str]) -> Ints:
-        spelled = np.array([_middle_out(word, MAX_CHARACTERS) for word in views], f"U{MAX_CHARACTERS}")
-        codes = spelled.view(np.uint32).reshape(len(views), MAX_CHARACTERS)
+    def _spell(self, forms: list[str]) -> Ints:
+        spelled = np.array([_middle_out(word, MAX_SPELLING) for word in forms], f"U{MAX_SPELLING}")
+        codes = spelled.view(np.uint32).reshape(len(forms), MAX_SPELLING)
         return self._character_rows[np.minimum(codes, len(self._character_rows) - 1)]
 
-    def _pair_keys(self, heads: Ints) -> Ints:
-        keys = heads * self.size
-        keys[..., :-1] += heads[..., 1:]
+    def _pair_keys(self, word_ids: Ints) -> Ints:
+        keys = word_ids * self.size
+        keys[..., :-1] += word_ids[..., 1:]
         return keys
 
     @cached_property

@@ -13,6 +13,11 @@ MAX_PIECES = 8
 """A word of more pieces is seen as its first ones and its last."""
 
 
+def word_costs(pieces: Ints) -> Ints:  # (words,)
+    """How much work each word is for a network: its pieces (words, P) if a pretrained encoder reads them, else 1."""
+    return np.maximum((pieces > 0).sum(1), 1)
+
+
 @dataclass(frozen=True)
 class WordList:
     """The words of a vector file. A word that is missing gets its lower case's row, or else none."""
@@ -23,9 +28,9 @@ class WordList:
     def size(self) -> int:
         return len(self.words) + 1
 
-    def encode(self, views: list[str]) -> Ints:  # (words, 1)
+    def encode(self, forms: list[str]) -> Ints:  # (words, 1)
         row = self._rows.get
-        return np.array([row(word) or row(word.lower(), 0) for word in views], np.int64)[:, None]
+        return np.array([row(word) or row(word.lower(), 0) for word in forms], np.int64)[:, None]
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -44,14 +49,14 @@ class Subwords:
     closing: list[int]
     window: int  # the most rows that the encoder reads at once
 
-    def encode(self, views: list[str]) -> Ints:  # (words, MAX_PIECES)
+    def encode(self, forms: list[str]) -> Ints:  # (words, MAX_PIECES)
         # The space marks the start of a word for byte-level vocabularies. Others drop it.
-        spaced = [f" {word}" for word in views]
+        spaced = [f" {word}" for word in forms]
         # Only the batch call lets other threads run meanwhile.
         [found] = self._tokenizer.encode_batch([spaced], is_pretokenized=True, add_special_tokens=False)
         rows, owners = np.array(found.ids, np.int64) + 1, np.array(found.word_ids, np.int64)
         places = np.minimum(positions_of(np.bincount(owners)), MAX_PIECES - 1)
-        pieces = np.zeros((len(views), MAX_PIECES), np.int64)
+        pieces = np.zeros((len(forms), MAX_PIECES), np.int64)
         pieces[:, 0] = self.unknown
         pieces[owners, places] = np.where(np.isin(rows, self.controls), self.unknown, rows)
         return pieces
@@ -59,7 +64,9 @@ class Subwords:
     def sequences(self, pieces: Ints, mask: Bools) -> tuple[Ints, Ints]:  # (W, L), (B, N)
         """The encoder's input for sentences (B, N, P), and where in it, flattened, each word starts.
 
-        A sentence past the window becomes several rows that overlap.
+        A sentence past the window becomes several rows that overlap. With room for 8 pieces between the
+        `opening` and the `closing`, the margin is 1 and the stride 6. A sentence of 12 pieces then takes two
+        rows, of pieces 0-7 and 6-11. A word that starts at piece 6 is read in the first, and one at 7 in the second.
         """
         live = (pieces > 0) & mask[..., None]
         counts = live.sum(2)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from difftag.config.settings import EmbeddingSettings
+from difftag.model.architecture import EmbeddingSpec
 from difftag.model.lexicon import Lexicon
 from difftag.nn.layers import BiLSTM, Window
 from difftag.nn.tables import Table
@@ -53,13 +53,13 @@ class CharacterLSTM(nn.Module):
 class WordEmbedding(nn.Module):
     """The sum of a word's feature vectors, joined with its spelling and with its pretrained vectors."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int, vectors: nn.Module | None) -> None:
+    def __init__(self, lexicon: Lexicon, spec: EmbeddingSpec, width: int, vectors: nn.Module | None) -> None:
         super().__init__()
-        self.table = Table(lexicon.size, settings.width)
-        reader = {"none": None, "conv": CharacterConv, "lstm": CharacterLSTM}[settings.characters]
-        self.spelling = reader(len(lexicon.characters) + 2, settings.character_width) if reader else None
+        self.table = Table(lexicon.size, spec.width)
+        reader = {"none": None, "conv": CharacterConv, "lstm": CharacterLSTM}[spec.characters]
+        self.spelling = reader(len(lexicon.characters) + 2, spec.character_width) if reader else None
         self.vectors = vectors
-        joined = settings.width + settings.character_width * bool(reader) + 2 * settings.vector_width * bool(vectors)
+        joined = spec.width + spec.character_width * bool(reader) + 2 * spec.vector_width * bool(vectors)
         self.project = nn.Sequential(nn.Linear(joined, width), nn.LayerNorm(width))
 
     def forward(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:  # (types, width)
@@ -76,10 +76,10 @@ class WordEmbedding(nn.Module):
 class Bigrams(nn.Module):
     """A vector for each word together with the word after it."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, width: int, spread: float = 0.05) -> None:
+    def __init__(self, lexicon: Lexicon, spec: EmbeddingSpec, width: int, spread: float = 0.05) -> None:
         super().__init__()
         self.table = Table(len(lexicon.bigrams) + 1, width, spread)
-        self.dropout = settings.bigram_dropout
+        self.dropout = spec.bigram_dropout
 
     def forward(self, bigrams: Tensor) -> Tensor:  # (B, N, width)
         if self.training and self.dropout:

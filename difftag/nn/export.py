@@ -1,12 +1,12 @@
-"""Exporting a network's stages as ONNX graphs, and writing the model file."""
+"""Exporting a network's stages as ONNX graphs."""
 
+import io
 import json
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,19 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from difftag.files import save_with, whole_file
-from difftag.model.archive import FORMAT, Archive
-from difftag.model.spec import Model
+from difftag.model.archive import TAGGER, graph_index_of
+from difftag.model.spec import ModelSpec
 from difftag.nn.network import Network
-from difftag.predict.onnx_scorer import INDEX, STAGES
+from difftag.predict.onnx_scorer import STAGES, OnnxScorer
 
+_FOLDER = f"difftag/{TAGGER}"
 _LARGE = 1 << 14  # bytes; larger tensors are members of their own, shared with torch's where equal
 
 
 class Graphs:
     """A network's exported graphs, as the members that a model file will hold."""
 
-    def __init__(self, model: Model, network: Network) -> None:
+    def __init__(self, spec: ModelSpec, network: Network) -> None:
         self.tensors: dict[str, bytes] = {}
         self.graphs: dict[str, onnx.ModelProto] = {}
         words = torch.arange(21).reshape(3, 7) % 5  # sizes that the exporter cannot mistake for one another
@@ -38,14 +38,14 @@ class Graphs:
             self.graphs[name] = self._serialize(_export(_Stage(network, function), stage, inputs), name)
             return function(*inputs)
 
-        vectors = export("embed", *map(torch.from_numpy, model.lexicon.encode(list("abcde"))))[words]
-        if model.transformer:
-            export("read", words)
+        vectors = export("embed", *map(torch.from_numpy, spec.lexicon.encode(list("abcde"))))[words]
+        if network.pretrained:
+            export("contextualise", words)
         state = export("encode", vectors, zeros, mask)
-        if model.diffusion:
-            noisy = torch.zeros(3, 7, len(model.columns), dtype=torch.int64)
+        if spec.diffusion:
+            noisy = torch.zeros(3, 7, len(spec.columns), dtype=torch.int64)
             state = export("denoise", state, noisy, torch.zeros(3, dtype=torch.int64), mask)
-        for column in range(len(model.columns)):
+        for column in range(len(spec.columns)):
             export("score", state, column=column)
 
     def members(self, store: Callable[[str, bytes], str]) -> dict[str, bytes]:
@@ -57,13 +57,15 @@ class Graphs:
             entries = [tensor.external_data[0] for tensor in located.graph.initializer if tensor.external_data]
             for entry in entries:
                 entry.value = store(entry.value, self.tensors[entry.value])
-            index[stage] = {"graph": f"difftag/{stage}.onnx", "tensors": sorted({entry.value for entry in entries})}
-            members[f"difftag/{stage}.onnx"] = located.SerializeToString(deterministic=True)
-        return members | {INDEX: json.dumps(index).encode()}
+            name = f"{_FOLDER}/{stage}.onnx"
+            index[stage] = {"graph": name, "tensors": sorted({entry.value for entry in entries})}
+            members[name] = located.SerializeToString(deterministic=True)
+        return members | {graph_index_of(TAGGER): json.dumps(index).encode()}
 
-    def reader(self) -> Callable[[str], bytes]:
-        """What `GraphScorer` needs to run the graphs before they are saved."""
-        return (self.members(lambda name, _: name) | self.tensors).__getitem__
+    def scorer(self) -> OnnxScorer:
+        """The graphs, running before they are saved."""
+        members = self.members(lambda name, _: name) | self.tensors
+        return OnnxScorer(json.loads(members[graph_index_of(TAGGER)]), members.__getitem__)
 
     def _serialize(self, exported: Any, stage: str) -> onnx.ModelProto:
         import onnx_ir as ir
@@ -75,7 +77,7 @@ class Graphs:
         for value in exported.graph.initializers.values():
             tensor = value.const_value
             if tensor.nbytes >= _LARGE:
-                name = f"difftag/{stage}/{len(self.tensors)}"
+                name = f"{_FOLDER}/{stage}/{len(self.tensors)}"
                 self.tensors[name] = np.ascontiguousarray(tensor.numpy()).tobytes()
                 value.const_value = ir.ExternalTensor(
                     name, 0, tensor.nbytes, tensor.dtype, shape=tensor.shape, name=value.name
@@ -84,6 +86,8 @@ class Graphs:
 
 
 class _Stage(nn.Module):
+    """One of a network's methods as a module, which is what the exporter takes."""
+
     def __init__(self, network: Network, function: Callable[..., Any]) -> None:
         super().__init__()
         self.network, self.function = network, function
@@ -114,17 +118,7 @@ def _quiet() -> Iterator[None]:
     """The exporter talks about its own internals."""
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
     finally:
         logging.disable(logging.NOTSET)
-
-
-def save_model(path: Path, model: Model, network: Network, graphs: Graphs) -> None:
-    with whole_file(path) as file:
-        save_with(partial(torch.save, {"format": FORMAT, "weights": network.state_dict()}), file)
-        archive = Archive(file, "a")
-        with archive.zip:
-            archive.describe(model)
-            for name, data in graphs.members(archive.share).items():
-                archive.write(name, data)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from difftag.config.settings import HeadSettings
+from difftag.model.architecture import HeadSpec
 from difftag.nn.tables import share_parts
 
 
-def perceptron(width: int, hidden: int, outputs: int, tags: Sequence[str] = ()) -> nn.Module:
-    """If the outputs are `tags`, those with parts in common share weights."""
+def perceptron(width: int, hidden: int, outputs: int, parts: Sequence[Sequence[str]] = ()) -> nn.Module:
+    """If the outputs are tags, those with `parts` in common share weights."""
     first = [nn.Linear(width, hidden), nn.ReLU()] if hidden else []
-    share_parts(last := nn.Linear(hidden or width, outputs), tags, spread=0.02)
+    share_parts(last := nn.Linear(hidden or width, outputs), parts, spread=0.02)
     return nn.Sequential(*first, last) if hidden else last
 
 
@@ -28,12 +28,14 @@ class Share(nn.Module):
 
 
 class Head(nn.Module):
-    def __init__(self, settings: HeadSettings, unary: nn.Module, width: int, tags: int, order: int) -> None:
+    """Scores for each tag, and for pairs and triples of tags up to the column's order."""
+
+    def __init__(self, spec: HeadSpec, unary: nn.Module, width: int, tags: int, order: int) -> None:
         super().__init__()
         self.unary = unary
-        shared, own = (order > 0 and settings.pairs == kind for kind in ("shared", "position"))
+        shared, by_position = (order > 0 and spec.pairs == kind for kind in ("shared", "position"))
         self.shared = nn.Parameter(torch.zeros(tags, tags)) if shared else None
-        self.pair = perceptron(width, settings.hidden, tags * tags) if own else None
+        self.pair = perceptron(width, spec.hidden, tags * tags) if by_position else None
         self.triple = nn.Parameter(torch.zeros(tags * tags, tags)) if order > 1 else None
 
     def forward(self, x: Tensor) -> list[Tensor]:

@@ -41,6 +41,8 @@ class Window(nn.Module):
 
 
 class FeedForward(nn.Sequential):
+    """Two linear layers, with a ReLU between them."""
+
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
 
@@ -80,23 +82,32 @@ class BiLSTM(nn.Module):
         return states.permute(2, 0, 1, 3)
 
 
-class Attention(nn.Module):
-    """Self-attention with a learned bias for each head and distance, which starts out local."""
+def sinusoids(x: Tensor) -> Tensor:  # (N, width)
+    """The original Transformer's vector for each place of `x` (B, N, width)."""
+    position, channel = (torch.arange(size, device=x.device) for size in x.shape[1:])
+    return torch.sin(position[:, None] * 1e-4 ** (channel // 2 * 2 / x.shape[2]) + channel % 2 * (torch.pi / 2))
 
-    def __init__(self, width: int, heads: int) -> None:
+
+class Attention(nn.Module):
+    """Self-attention. With `by_distance`, it learns a bias for each head and distance, which starts out local."""
+
+    def __init__(self, width: int, heads: int, by_distance: bool = True) -> None:
         super().__init__()
         self.heads = heads
         self.qkv = nn.Linear(width, 3 * width)
         self.out = nn.Linear(width, width)
         # Heads look left and right by turns, each pair more widely than the last.
         head, distance = torch.arange(heads)[:, None], torch.arange(-_REACH, _REACH + 1)
-        self.bias = nn.Parameter(-(distance - (head % 2 * 2 - 1)).abs() * 2.0 ** (1 - head // 2 * 2))
+        local = -(distance - (head % 2 * 2 - 1)).abs() * 2.0 ** (1 - head // 2 * 2)
+        self.bias = nn.Parameter(local) if by_distance else None
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # (B, N, width)
         q, k, v = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in self.qkv(x).chunk(3, -1))
-        position = torch.arange(x.shape[1], device=x.device)
-        distance = (position - position[:, None]).clamp(-_REACH, _REACH) + _REACH
-        bias = self.bias[:, distance] + torch.where(mask, 0.0, -1e4)[:, None, None, :]  # (B, heads, N, N)
+        bias = torch.where(mask, 0.0, -1e4)[:, None, None, :]
+        if self.bias is not None:
+            position = torch.arange(x.shape[1], device=x.device)
+            distance = (position - position[:, None]).clamp(-_REACH, _REACH) + _REACH
+            bias = self.bias[:, distance] + bias  # (B, heads, N, N)
         if x.is_cuda:
             mixed = F.scaled_dot_product_attention(q, k, v, bias.to(q.dtype))
         else:  # spelled out, this exports without the fused operator's guards against NaN

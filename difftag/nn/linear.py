@@ -4,19 +4,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from difftag.config.settings import EmbeddingSettings
+from difftag.config.templates import Template
+from difftag.model.architecture import EmbeddingSpec
 from difftag.model.lexicon import Lexicon
 from difftag.nn.embeddings import Bigrams
 from difftag.nn.tables import Table
-from difftag.text.features import Template
 
 
 class TemplateWeights(nn.Module):
     """What a word adds to the scores of the word at each offset from it."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, tags: int) -> None:
+    def __init__(self, lexicon: Lexicon, spec: EmbeddingSpec, tags: int) -> None:
         super().__init__()
-        templates = sorted(map(Template.parse, settings.features), key=lambda template: template.offset)
+        templates = sorted(map(Template.parse, spec.features), key=lambda template: template.offset)
         self.offsets = sorted({template.offset for template in templates})
         self.counts = [sum(template.offset == offset for template in templates) for offset in self.offsets]
         # Each template has rows of its own, in the order of its feature's.
@@ -39,12 +39,12 @@ class TemplateWeights(nn.Module):
 class LinearEncoder(nn.Module):
     """Sums, for each word, what its neighbours add. Beyond the sentence's edges is a word with weights of its own."""
 
-    def __init__(self, lexicon: Lexicon, settings: EmbeddingSettings, offsets: list[int], tags: int) -> None:
+    def __init__(self, lexicon: Lexicon, spec: EmbeddingSpec, offsets: list[int], tags: int) -> None:
         super().__init__()
         self.offsets = offsets
         self.edges = nn.Parameter(torch.zeros(len(offsets), tags))
         self.bias = nn.Parameter(torch.zeros(tags))
-        self.bigrams = Bigrams(lexicon, settings, 2 * tags, spread=0) if lexicon.bigrams else None
+        self.bigrams = Bigrams(lexicon, spec, 2 * tags, spread=0) if lexicon.bigrams else None
 
     def forward(self, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:  # (B, N, tags)
         total = self.bias

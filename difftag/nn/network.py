@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from difftag import devices
 from difftag.arrays import to_device
-from difftag.model.spec import Model
+from difftag.model.spec import ModelSpec
 from difftag.nn.denoiser import DiT
 from difftag.nn.embeddings import WordEmbedding
 from difftag.nn.encoders import Encoder
@@ -27,26 +25,26 @@ class Network(nn.Module):
     words: WordEmbedding | TemplateWeights
     encoder: Encoder | LinearEncoder
 
-    def __init__(self, model: Model, start: Tensor | nn.Module | None = None) -> None:
+    def __init__(self, spec: ModelSpec, start: Tensor | nn.Module | None = None) -> None:
         """Training gives the pretrained vectors or encoder to `start` from."""
         super().__init__()
-        recipe, lexicon, embedding = model.recipe, model.lexicon, model.recipe.embedding
-        if recipe.encoder.kind == "linear":
-            width = sum(model.sizes)
+        shape, lexicon, embedding = spec.architecture, spec.lexicon, spec.architecture.embedding
+        if shape.encoder.kind == "linear":
+            width = sum(spec.sizes)
             self.words = TemplateWeights(lexicon, embedding, width)
             self.encoder = LinearEncoder(lexicon, embedding, self.words.offsets, width)
         else:
-            width = recipe.encoder.width
-            self.words = WordEmbedding(lexicon, embedding, width, _vectors(model, start))
-            self.encoder = Encoder(lexicon, embedding, recipe.encoder)
+            width = shape.encoder.width
+            self.words = WordEmbedding(lexicon, embedding, width, _vectors(spec, start))
+            self.encoder = Encoder(lexicon, embedding, shape.encoder)
         self.pretrained = None
-        if model.transformer:
-            self.pretrained = Pretrained(blank_transformer(model.transformer) if start is None else start, width)
+        if spec.transformer:
+            self.pretrained = Pretrained(blank_transformer(spec.transformer) if start is None else start, width)
         self.denoiser = None
-        if model.diffusion:
-            self.denoiser = DiT(recipe.denoiser, width, [column.tags for column in model.columns], recipe.diffusion)
-            width = recipe.denoiser.width
-        self.heads = nn.ModuleList(_heads(model, width))
+        if spec.diffusion:
+            self.denoiser = DiT(shape.denoiser, width, spec.columns, spec.diffusion)
+            width = shape.denoiser.width
+        self.heads = nn.ModuleList(_heads(spec, width))
         self.mixed = False  # whether matrix products run in bfloat16; scores are float32 either way
 
     @property
@@ -59,7 +57,7 @@ class Network(nn.Module):
     def embed(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:
         return self.words(features, characters, pieces)
 
-    def read(self, sequences: Tensor) -> Tensor:
+    def contextualise(self, sequences: Tensor) -> Tensor:
         assert self.pretrained is not None
         with self._precision():
             return self.pretrained(sequences)
@@ -102,30 +100,23 @@ class Network(nn.Module):
         return torch.autocast(self.device.type, torch.bfloat16) if self.mixed else nullcontext()
 
 
-def _vectors(model: Model, start: Tensor | nn.Module | None) -> nn.Module | None:
-    settings, pieces = model.recipe.embedding, model.lexicon.pieces
-    if pieces is None or model.transformer:
+def _vectors(spec: ModelSpec, start: Tensor | nn.Module | None) -> nn.Module | None:
+    embedding, pieces = spec.architecture.embedding, spec.lexicon.pieces
+    if pieces is None or spec.transformer:
         return None
     if isinstance(start, Tensor):
-        return ProjectedTable(start, settings.vector_width, settings.vector_dropout)
-    return Table(pieces.size, settings.vector_width, spread=0)
+        return ProjectedTable(start, embedding.vector_width, embedding.vector_dropout)
+    return Table(pieces.size, embedding.vector_width, spread=0)
 
 
-def _heads(model: Model, width: int) -> Iterator[nn.Module]:
-    settings, start = model.recipe.head, 0
-    for column in model.columns:
-        tags, linear = len(column.tags), model.recipe.encoder.kind == "linear"
-        unary = Share(start, tags) if linear else perceptron(width, settings.hidden, tags, column.tags)
+def _heads(spec: ModelSpec, width: int) -> Iterator[nn.Module]:
+    head, is_linear, start = spec.architecture.head, spec.architecture.encoder.kind == "linear", 0
+    for column in spec.columns:
+        tags = len(column.tags)
+        unary = Share(start, tags) if is_linear else perceptron(width, head.hidden, tags, column.parts)
         start += tags
-        if settings.kind == "hmm":
-            yield MarkovHead(unary, tags, column.order)
-        else:
-            yield Head(settings, unary, width, tags, column.order)
-
-
-def load_network(model: Model, path: Path, device: str) -> Network:
-    with torch.device(device):
-        network = Network(model).stored(model.recipe.int8)
-    network.load_state_dict(torch.load(path, map_location="cpu", weights_only=True)["weights"])
-    network.mixed = devices.mixed_precision(device, model.recipe.train.precision, model.parameters)
-    return network
+        yield (
+            MarkovHead(unary, tags, column.order)
+            if head.kind == "hmm"
+            else Head(head, unary, width, tags, column.order)
+        )

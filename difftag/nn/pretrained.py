@@ -1,11 +1,16 @@
 """A Hugging Face encoder, as part of a network."""
 
+import re
 from types import ModuleType
 from typing import Any
 
 from torch import Tensor, nn
 
 from difftag.errors import DifftagError
+
+_NAMES_CODE = re.compile(
+    r"^_|implementation|kernels|^kernel_config|^auto_map|^custom_|^quantization_config|remote_code"
+)
 
 
 def import_transformers() -> ModuleType:
@@ -23,10 +28,26 @@ def import_transformers() -> ModuleType:
 def blank_transformer(config: dict[str, Any]) -> nn.Module:
     """The architecture alone, to take a model file's weights. Only those built into transformers are possible."""
     transformers = import_transformers()
-    return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config), trust_remote_code=False)
+    built_in = transformers.AutoConfig.for_model(**without_code(config))
+    return transformers.AutoModel.from_config(built_in, trust_remote_code=False)
+
+
+def without_code(config: dict[str, Any]) -> dict[str, Any]:
+    """A configuration less the keys, at any depth, that can name code for transformers to fetch and run."""
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, list):
+            return [cleaned(item) for item in value]
+        if isinstance(value, dict):
+            return {key: cleaned(item) for key, item in value.items() if not _NAMES_CODE.search(key)}
+        return value
+
+    return cleaned(config)
 
 
 class Pretrained(nn.Module):
+    """A fine-tuned transformer over subword pieces, projected to the width of our own encoder."""
+
     def __init__(self, transformer: Any, width: int) -> None:
         super().__init__()
         self.transformer = transformer

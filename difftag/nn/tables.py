@@ -64,13 +64,12 @@ class SharedParts(nn.Module):
             return weight + self.has_part @ self.vectors
 
 
-def share_parts(layer: nn.Linear | nn.Embedding, tags: Sequence[str], spread: float) -> None:
-    """Tie the rows of those of `tags` that have parts in common. The layer may have further rows."""
-    parts = [dict.fromkeys(tag.split("|")) for tag in tags]
-    counts = Counter(part for own in parts for part in own)
+def share_parts(layer: nn.Linear | nn.Embedding, parts: Sequence[Sequence[str]], spread: float) -> None:
+    """Tie the rows of tags that have `parts` in common. The layer may have further rows."""
+    counts = Counter(part for of_tag in parts for part in dict.fromkeys(of_tag))
     if shared := [part for part, count in counts.most_common(_MOST_PARTS) if count > 1]:
         has_part = torch.zeros(len(layer.weight), len(shared))
-        has_part[: len(tags)] = torch.tensor([[part in own for part in shared] for own in parts])
+        has_part[: len(parts)] = torch.tensor([[part in of_tag for part in shared] for of_tag in parts])
         layer.weight.data *= _OWN_SHARE
         parametrize.register_parametrization(layer, "weight", SharedParts(has_part, layer.weight.shape[1], spread))
 

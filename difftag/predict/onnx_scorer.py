@@ -1,6 +1,5 @@
 """Running a model's exported graphs in ONNX Runtime, which starts far sooner than torch."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,23 +10,20 @@ from difftag.arrays import Array
 
 STAGES = {
     "embed": ("features", "characters", "pieces"),
-    "read": ("sequences",),
+    "contextualise": ("sequences",),
     "encode": ("vectors", "bigrams", "mask"),
     "denoise": ("state", "noisy", "t", "mask"),
     "score": ("state",),
 }
 """Each graph's inputs. There is a `score` graph for each column: `score0`, `score1` and so on."""
 
-INDEX = "difftag/graphs.json"
-"""For each stage, its graph's member, and the members that hold its large tensors."""
 
-
-class GraphScorer:
+class OnnxScorer:
     """A `Scorer` on NumPy arrays. Each call uses one core, and calls may run side by side."""
 
-    def __init__(self, read: Callable[[str], bytes]) -> None:
-        onnxruntime.disable_telemetry_events()
-        index = json.loads(read(INDEX))
+    def __init__(self, index: dict[str, Any], read: Callable[[str], bytes]) -> None:
+        """`index` names each stage's graph and large tensors, and `read` gives their bytes."""
+        onnxruntime.disable_telemetry_events()  # on Windows; elsewhere the package's variable does it
         self._sessions = {stage: _session(read, **members) for stage, members in index.items()}
         self._used = {stage: {i.name for i in session.get_inputs()} for stage, session in self._sessions.items()}
 
@@ -37,8 +33,8 @@ class GraphScorer:
     def embed(self, features: Array, characters: Array, pieces: Array) -> Array:
         return self._run("embed", features, characters, pieces)[0]
 
-    def read(self, sequences: Array) -> Array:
-        return self._run("read", sequences)[0]
+    def contextualise(self, sequences: Array) -> Array:
+        return self._run("contextualise", sequences)[0]
 
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:
         return self._run("encode", vectors, bigrams, mask)[0]

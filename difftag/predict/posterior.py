@@ -3,11 +3,11 @@
 from difftag.arrays import Array, arange, like, log_softmax, namespace, pick
 from difftag.crf import Chain
 from difftag.crf.sums import Messages, forward_backward
-from difftag.model.spec import Column
+from difftag.model.column import Column
 from difftag.text.spans import OUTSIDE
 
 
-class Belief:
+class Posterior:
     """One column's distribution over a batch. All results are logarithms."""
 
     def __init__(self, chain: Chain) -> None:
@@ -25,6 +25,8 @@ class Belief:
 
         By the Markov property it is the first tag's marginal, times each later tag given those
         before, times the chance at either end that the neighbour is not part of the span.
+        For `Port Askel` tagged B-LOC I-LOC, the term of `Port` is p(B-LOC) p(the tag before does not join it),
+        and that of `Askel` is p(I-LOC | B-LOC) p(the next tag is no I-LOC | I-LOC).
         """
         xp, joins = namespace(tags), like(column.joins, tags)
         before, after = tags[:, :-1], tags[:, 1:]

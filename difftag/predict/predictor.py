@@ -13,11 +13,11 @@ import numpy as np
 
 from difftag.arrays import Floats, Ints, namespace, rows_of, to_numpy
 from difftag.devices import LARGE_MODEL
-from difftag.model.spec import Model
-from difftag.predict.decoding import Decoded, Decoding, agreeing, decode
-from difftag.predict.onnx_scorer import GraphScorer
-from difftag.predict.posterior import Belief
-from difftag.predict.randomness import SentenceNoise
+from difftag.model.spec import ModelSpec
+from difftag.predict.decoding import Decoded, Decoding, decode
+from difftag.predict.onnx_scorer import OnnxScorer
+from difftag.predict.posterior import Posterior
+from difftag.predict.randomness import SentenceRandom
 from difftag.predict.scorer import Encoded, Scorer, Words
 from difftag.predict.word_cache import WordCache
 from difftag.text.batches import Batch, batches
@@ -54,22 +54,23 @@ class Prediction:
 
 
 class Predictor:
-    def __init__(self, model: Model, scorer: Scorer, batch_size: int | None = None, workers: int = 1) -> None:
-        self.model, self.scorer = model, scorer
+    """A network with its description: it batches sentences, and decodes their scores as tag ids."""
+
+    def __init__(self, spec: ModelSpec, scorer: Scorer, batch_size: int | None = None, workers: int = 1) -> None:
+        self.spec, self.scorer = spec, scorer
         self.batch_size, self.workers = batch_size or BATCH_SIZE, workers
-        self.cache = WordCache(model.lexicon, scorer)
+        self.cache = WordCache(spec, scorer)
         self.stopwatch = Stopwatch()
-        self._pool = ThreadPoolExecutor(workers)
 
     @property
     def is_light(self) -> bool:
         """Whether this is a small model on the CPU, for which Python's share of the work is large."""
-        return isinstance(self.scorer, GraphScorer) and self.model.parameters < LARGE_MODEL
+        return isinstance(self.scorer, OnnxScorer) and self.spec.parameters < LARGE_MODEL
 
-    def of(self, model: Model) -> "Predictor":
-        """With the same network and word cache, but the threshold and temperatures of `model`."""
+    def with_spec(self, spec: ModelSpec) -> "Predictor":
+        """The same network and word cache, with the threshold, agreement and temperatures of `spec`."""
         other = copy(self)
-        other.model = model
+        other.spec = spec
         return other
 
     def predict(
@@ -86,20 +87,22 @@ class Predictor:
 
         If only some `columns` are named, the others are not computed, and their results are zero.
         """
-        shape = (how.readings, len(words), len(self.model.columns))
+        shape = (how.readings, len(words), len(self.spec.columns))
         out = Prediction(
             np.zeros(shape, np.int64),
-            np.zeros((how.readings, len(lengths)), np.float32),
+            np.zeros((how.readings, len(lengths))),
             np.zeros(shape, np.float32),
             np.zeros(shape[:2], np.float32),
             np.zeros(shape[1:], np.float32),
         )
 
         def collect(batch: Batch, decoded: Decoded) -> None:
+            places = batch.index[batch.mask]
             for r, tags in enumerate(decoded.readings):
-                for i, c in enumerate(decoded.chains):
-                    batch.scatter(to_numpy(tags[..., i]), out.tags[r, :, c])
-            if confidence or probe is not None or how.readings > 1:
+                out.tags[r, places[:, None], list(decoded.chains)] = to_numpy(tags)[batch.mask]
+            if decoded.scores is not None:
+                out.sentence_scores[:, batch.sentences] = to_numpy(decoded.scores).T
+            if confidence or probe is not None:
                 with self.stopwatch("confidence"):
                     self._measure(batch, decoded, probe, out)
 
@@ -116,48 +119,43 @@ class Predictor:
         columns: Sequence[int] = (),
     ) -> list[T]:
         """Decode the sentences in batches of like length, and hand each to `use`."""
-        model, scorer, asked = self.model, self.scorer, list(columns or range(len(self.model.columns)))
+        spec, scorer, asked = self.spec, self.scorer, list(columns or range(len(self.spec.columns)))
         with self.stopwatch("embed"):
             types, rows = self.cache.look_up(words)
 
         def run(batch: Batch) -> T:
-            own = rows[batch.index]
+            cached = rows[batch.index]
             with self.stopwatch("encode"):
-                pieces = types.pieces[own] if model.transformer else own
-                encoded = Encoded(
-                    model, scorer, batch, Words(rows_of(types.vectors, scorer.array(own)), types.heads[own], pieces)
-                )
+                vectors = rows_of(types.vectors, scorer.array(cached))
+                encoded = Encoded(spec, scorer, batch, Words(vectors, types.ids[cached], types.pieces[cached]))
             with self.stopwatch("decode"):
                 tags = None if given is None else scorer.array(given[batch.index])
-                noise = SentenceNoise(types.hashes[own], batch.mask, len(model.columns), how.seed)
-                decoded = decode(model, encoded, asked, tags, noise, how)
+                random = SentenceRandom(types.hashes[cached], batch.mask, len(spec.columns), how.seed)
+                decoded = decode(spec, encoded, asked, tags, random, how)
             return use(batch, decoded)
 
-        moves = max(model.columns[c].moves for c in asked)
+        moves = max(spec.columns[c].moves for c in asked)
         size = min(self.batch_size, _MOST_SCORES // (moves * how.n_best))
-        groups = batches(lengths, size, costs=(types.pieces[rows] > 0).sum(1) if model.transformer else None)
+        groups = batches(lengths, size, costs=types.costs[rows])
         if self.workers == 1 or len(groups) < 2:
             return list(map(run, groups))
-        return list(self._pool.map(run, groups))
+        # A pool that outlived the call would have no threads in a forked child, and hang it.
+        pool = ThreadPoolExecutor(self.workers)
+        try:
+            return list(pool.map(run, groups))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def _measure(self, batch: Batch, decoded: Decoded, probe: Ints | None, out: Prediction) -> None:
         for i, (c, chain) in enumerate(decoded.chains.items()):
-            column = self.model.columns[c]
-            belief = Belief(column.calibrated(chain))
+            column = self.spec.columns[c]
+            posterior = Posterior(column.calibrated(chain))
             for r, reading in enumerate(decoded.readings):
-                tags = reading[..., i]
-                batch.scatter(to_numpy(belief.of_tags(tags)), out.tag_scores[r, :, c])
-                if column.scheme:
-                    batch.scatter(to_numpy(belief.span_terms(tags, column)), out.span_terms[r])
-                if len(decoded.readings) > 1:
-                    earlier = {other: reading[..., j] for j, other in enumerate(decoded.chains) if j < i}
-                    narrowed = agreeing(self.model, c, chain, earlier) if decoded.in_turn else chain
-                    own = belief if narrowed is chain else Belief(column.calibrated(narrowed))
-                    out.sentence_scores[r, batch.sentences] += to_numpy(own.of_sequence(tags))
+                batch.scatter(to_numpy(posterior.of_tags(reading[..., i])), out.tag_scores[r, :, c])
+                if column.kind.scheme:
+                    batch.scatter(to_numpy(posterior.span_terms(reading[..., i], column)), out.span_terms[r])
             if probe is not None:
                 asked = self.scorer.array(probe[batch.index, c])
                 xp = namespace(asked)
-                scores = xp.where(asked < 0, -xp.inf, belief.of_tags(xp.clip(asked, 0, None)))
+                scores = xp.where(asked < 0, -xp.inf, posterior.of_tags(xp.clip(asked, 0, None)))
                 batch.scatter(to_numpy(scores), out.probe_scores[:, c])
-        if decoded.exists is not None:
-            out.sentence_scores[:, batch.sentences] += np.where(to_numpy(decoded.exists).T, 0, -np.inf)

@@ -13,7 +13,9 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class SentenceNoise:
+class SentenceRandom:
+    """The random numbers of one batch."""
+
     hashes: NDArray[np.uint64]  # (B, N), which identify the words
     mask: Bools
     columns: int

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Protocol
 
 from difftag.arrays import Array, Bools, Ints, namespace
 from difftag.crf import Chain
-from difftag.crf.directed import hidden_markov, locally_normalised
+from difftag.model.families import CHAINS
 from difftag.model.pieces import Subwords
-from difftag.model.spec import Model
+from difftag.model.spec import ModelSpec
 from difftag.text.batches import WINDOW, Batch
 
 _MARGIN = 64  # words of context on each side of a window
@@ -22,7 +22,7 @@ class Scorer(Protocol):
     def embed(self, features: Array, characters: Array, pieces: Array) -> Array:  # (types, width)
         """Run once per word type."""
 
-    def read(self, sequences: Array) -> Array:  # (W, L, width)
+    def contextualise(self, sequences: Array) -> Array:  # (W, L, width)
         """Run once per sentence, on its pieces, if there is a pretrained encoder."""
 
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:  # (B, N, state)
@@ -36,48 +36,42 @@ class Scorer(Protocol):
 
 
 class Words(NamedTuple):
-    """What is known of each word alone: in a table of types, or in a batch (B, N, ...)."""
+    """What is known of each word alone, in a batch (B, N, ...)."""
 
     vectors: Array
-    heads: Ints  # the first feature, from which bigrams are found
-    pieces: Ints  # for a pretrained encoder
+    ids: Ints  # the row of the first feature, from which bigrams are found
+    pieces: Ints  # see `ModelSpec.encoder_pieces`
 
 
 class Encoded:
     """A batch that has been through the encoder. Calling it is a `Denoiser`."""
 
-    def __init__(self, model: Model, scorer: Scorer, batch: Batch, words: Words) -> None:
-        self.model, self.scorer = model, scorer
+    def __init__(self, spec: ModelSpec, scorer: Scorer, batch: Batch, words: Words) -> None:
+        self.spec, self.scorer = spec, scorer
         self.mask, self.lengths = scorer.array(batch.mask), scorer.array(batch.lengths)
-        bigrams = model.lexicon.bigram_rows(words.heads * batch.mask) if model.lexicon.bigrams else words.heads
+        bigrams = spec.lexicon.bigram_rows(words.ids * batch.mask) if spec.lexicon.bigrams else words.ids
         self.state = _in_windows(self._encode, words.vectors, bigrams, words.pieces, batch.mask)
 
     def __call__(self, noisy: Array, t: Array, rows: Array | None = None) -> list[Chain]:
         state, mask, lengths = (x if rows is None else x[rows] for x in (self.state, self.mask, self.lengths))
         state = _in_windows(lambda state, noisy, mask: self.scorer.denoise(state, noisy, t, mask), state, noisy, mask)
-        return [self._chain(c, state, lengths) for c in range(len(self.model.columns))]
+        return [self._chain(c, state, lengths) for c in range(len(self.spec.columns))]
 
-    def once(self, columns: Iterable[int]) -> list[Chain]:
+    def chains(self, columns: Iterable[int]) -> list[Chain]:
         """Some columns' chains, from a one-shot model."""
         return [self._chain(c, self.state, self.lengths) for c in columns]
 
     def _encode(self, vectors: Array, bigrams: Ints, pieces: Ints, mask: Bools) -> Array:
-        scorer, subwords = self.scorer, self.model.lexicon.pieces
-        if self.model.transformer and isinstance(subwords, Subwords):
+        scorer, subwords = self.scorer, self.spec.lexicon.pieces
+        if pieces.size:
+            assert isinstance(subwords, Subwords)
             sequences, places = map(scorer.array, subwords.sequences(pieces, mask))
-            vectors = vectors + scorer.read(sequences).reshape(-1, vectors.shape[-1])[places]
+            vectors = vectors + scorer.contextualise(sequences).reshape(-1, vectors.shape[-1])[places]
         return scorer.encode(vectors, scorer.array(bigrams), scorer.array(mask))
 
     def _chain(self, c: int, state: Array, lengths: Array) -> Chain:
-        """Shared scores come as matrices, whatever their order."""
-        column, scores = self.model.columns[c], iter(self.scorer.score(c, state))
-        kind, tags, unary = self.model.recipe.head.kind, len(column.tags), next(scores)
-        if kind == "hmm":
-            return hidden_markov(unary, lengths, next(scores).reshape((tags + 1,) * (column.order + 1)))
-        pair = next(scores) if column.order else None
-        triple = next(scores).reshape(tags, tags, tags) if column.order > 1 else None
-        chain = Chain(unary, lengths, pair if pair is None or pair.ndim == 2 else pair[:, 1:], triple=triple)
-        return locally_normalised(chain) if kind == "memm" else chain
+        as_chain = CHAINS[self.spec.architecture.head.kind]
+        return as_chain(self.scorer.score(c, state), lengths, self.spec.columns[c].order)
 
 
 def _in_windows(function: Callable[..., Array], *inputs: Array) -> Array:

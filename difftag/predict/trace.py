@@ -14,6 +14,8 @@ from difftag.text.batches import Batch
 
 
 class Trace(NamedTuple):
+    """For each call: its step, the tags that it saw, and the best tags that it gave."""
+
     steps: list[int]
     seen: Ints  # (calls, words, C)
     best: Ints
@@ -21,23 +23,23 @@ class Trace(NamedTuple):
 
 def trace(predictor: Predictor, words: list[str], lengths: Ints, how: Decoding, given: Ints | None = None) -> Trace:
     """Decode with no threshold for stopping. A sentence whose greedy tags repeat keeps them to the end."""
-    model = predictor.model
-    if model.diffusion is None:
-        raise UsageError(f"{model.recipe.model} has no denoiser to trace; that needs a model such as diff_mf")
-    diffusion, steps = model.diffusion, list(model.diffusion.steps)
-    found = Trace(steps, *np.zeros((2, len(steps), len(words), len(model.columns)), np.int64))
+    spec = predictor.spec
+    if spec.diffusion is None:
+        raise UsageError(f"{spec.architecture.name} has no denoiser to trace; that needs a model such as diff_mf")
+    diffusion, steps = spec.diffusion, list(spec.diffusion.steps)
+    found = Trace(steps, *np.zeros((2, len(steps), len(words), len(spec.columns)), np.int64))
 
     def collect(batch: Batch, decoded: Decoded) -> None:
-        best = np.zeros((*batch.mask.shape, len(model.columns)), np.int64)
+        best = np.zeros((*batch.mask.shape, len(spec.columns)), np.int64)
         for i in range(len(steps)):
             seen = best.copy()
             for noisy, rows, chains in decoded.calls[i : i + 1]:
-                own = slice(None) if rows is None else to_numpy(rows)
-                seen[own] = to_numpy(noisy)
-                best[own] = np.stack([to_numpy(viterbi(chain)) for chain in diffusion.resolved(chains, noisy)], -1)
+                going = slice(None) if rows is None else to_numpy(rows)
+                seen[going] = to_numpy(noisy)
+                best[going] = np.stack([to_numpy(viterbi(chain)) for chain in diffusion.resolved(chains, noisy)], -1)
             batch.scatter(seen, found.seen[i])
             batch.scatter(best, found.best[i])
 
-    unstopped = predictor.of(replace(model, threshold=np.inf))
+    unstopped = predictor.with_spec(replace(spec, threshold=np.inf))
     unstopped.each_batch(words, lengths, collect, Decoding(how.decode, how.seed), given)
     return found

@@ -7,10 +7,11 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from itertools import chain, cycle
 from queue import SimpleQueue
-from threading import Semaphore, Thread
-from typing import Any, TypeVar
+from threading import Thread
+from typing import Any, NoReturn, TypeVar
 
 from difftag.errors import DifftagError
 
@@ -19,57 +20,80 @@ R = TypeVar("R")
 
 CAN_FORK = sys.platform == "linux"  # on macOS, system libraries do not survive it
 
-_function: Callable[[Any], Any]  # in a worker, which inherits it and so need not unpickle it
+
+class _Worker:
+    """A forked process, with a pipe of its own each way.
+
+    No other process holds their far ends, so if either side dies, the other reads the end of its pipe at once.
+    """
+
+    def __init__(self, function: Callable[[Any], Any], others: list["_Worker"]) -> None:
+        from multiprocessing.connection import Pipe
+
+        (items, self.items), (self.results, results) = Pipe(duplex=False), Pipe(duplex=False)
+        self.process = os.fork()
+        if self.process == 0:
+            for worker in [*others, self]:
+                worker.items.close()
+                worker.results.close()
+            _serve(function, items, results)
+        items.close()
+        results.close()
+
+    def result(self) -> Any:
+        try:
+            succeeded, value = self.results.recv()
+        except (EOFError, OSError) as error:
+            raise DifftagError("a worker process was killed; if memory ran out, lower --threads") from error
+        if not succeeded:
+            raise value
+        return value
+
+    def stop(self) -> None:
+        with suppress(OSError):
+            os.kill(self.process, signal.SIGKILL)
+            os.waitpid(self.process, 0)
+        self.results.close()
 
 
-def forked_map(function: Callable[[T], R], first: T, rest: Iterator[T], workers: int) -> Iterator[R]:
+def _serve(function: Callable[[Any], Any], items: Any, results: Any) -> NoReturn:
+    """A worker's whole life. It leaves signals from the terminal to its parent."""
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        while True:
+            item = items.recv()
+            try:
+                outcome = True, function(item)
+            except Exception as error:
+                outcome = False, error
+            results.send(outcome)
+    finally:
+        os._exit(0)
+
+
+def forked_map(function: Callable[[T], R], first: T, rest: Iterator[T], count: int) -> Iterator[R]:
     """Like `map`. The `rest` are drawn in a thread of their own, so waiting for one never holds a result back."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _start, (function,))
-    futures: SimpleQueue[Future[R] | BaseException | None] = SimpleQueue()
-    futures.put(pool.submit(_call, first))  # which forks, from this thread
-    room = Semaphore(workers + 1)
+    workers: list[_Worker] = []
+    turns: SimpleQueue[_Worker | BaseException | None] = SimpleQueue()
 
     def feed() -> None:
         try:
-            for item in rest:
-                room.acquire()
-                futures.put(pool.submit(_call, item))
-            futures.put(None)
-        except BaseException as error:  # from `rest`, or from the pool once the results are not wanted
-            futures.put(error)
+            for item, worker in zip(chain([first], rest), cycle(workers)):
+                turns.put(worker)
+                worker.items.send(item)  # which waits until the worker has handed in its last result
+            turns.put(None)
+        except BaseException as error:  # from `rest`, or from a worker that is gone
+            turns.put(error)
 
-    Thread(target=feed, daemon=True).start()
     try:
-        while (future := futures.get()) is not None:
-            if isinstance(future, BaseException):
-                raise future
-            yield future.result()
-            room.release()
-    except BrokenExecutor as error:
-        raise DifftagError("a worker process was killed; if memory ran out, lower --threads") from error
+        for _ in range(count):
+            workers.append(_Worker(function, workers))
+        Thread(target=feed, daemon=True).start()
+        while (turn := turns.get()) is not None:
+            if isinstance(turn, BaseException):
+                raise turn
+            yield turn.result()
     finally:
-        pool.shutdown(cancel_futures=True)
-        room.release()
-
-
-def _start(function: Callable[[Any], Any]) -> None:
-    """A worker leaves Ctrl-C to its parent, and never outlives it."""
-    from multiprocessing import parent_process
-
-    global _function
-    _function = function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-    def watch(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
-    Thread(target=watch, args=(parent_process(),), daemon=True).start()
-
-
-def _call(item: Any) -> Any:
-    return _function(item)
+        for worker in workers:
+            worker.stop()

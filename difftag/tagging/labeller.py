@@ -1,141 +1,86 @@
-"""Tags as text, for sentences that lie end to end. Files and the Python API both build on this."""
+"""Tagging a record's words: from the predictor's tag ids to tags, entities and lemmas as text."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from difftag.arrays import Floats, Ints
-from difftag.config.settings import SchemeName
-from difftag.corpus import segmentation
-from difftag.errors import UsageError, quote, suggestion
-from difftag.formats.block import BLANK
-from difftag.model.spec import Column
-from difftag.predict.decoding import Decoding
-from difftag.predict.predictor import Prediction, Predictor
-from difftag.text.spans import Scheme, Span, spans_in
-from difftag.text.tokens import Token
-
-Given = Mapping[str, Sequence[str]]
-"""For some columns, each word's tag or BLANK."""
+from difftag.errors import OptionError
+from difftag.model.column import Column
+from difftag.predict.predictor import Prediction
+from difftag.tagging.annotator import Annotator, Given, Options
+from difftag.tagging.pipeline import LEMMA, Pipeline
+from difftag.text.record import BLANK, Record
+from difftag.text.spans import Scheme, spans_in
 
 
-@dataclass(frozen=True)
-class Options(Decoding):
-    columns: tuple[str, ...] = ()  # by default, all of the model's
-    keep: bool = False
-    confidence: bool = False
-    scheme: SchemeName | None = None  # by default, the model's
+class Labeller(Annotator):
+    """Gives each word its tags, and then its lemma."""
 
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        super().__init__(pipeline, options)
+        first = self.columns[0].kind
+        self.written_kind = first.in_scheme(Scheme(options.scheme)) if options.scheme else first
+        if options.keep and self.written_kind != first:
+            raise OptionError(f"`keep` needs the given tags in the model's own scheme, {first.scheme}")
+        self.has_lemmas = LEMMA in self.columns
+        # The lemmatiser reads tags, whether or not they are to be written.
+        needed = {column.name for column in self.columns} | set(pipeline.lemmatizer.columns if self.has_lemmas else ())
+        of_network = list(enumerate(self.predictor.spec.columns))
+        self.decoded = {c: column for c, column in of_network if column.name in needed} or dict(of_network[:1])
 
-class Reading(NamedTuple):
-    """One answer for some sentences. What was not asked for is empty."""
+    def complaints(self, record: Record, given: Given) -> Iterator[tuple[int, str]]:
+        for column in self.columns if given else ():
+            yield from column.kind.refusals(column.name, column.ids, given[column.name], record.lengths)
 
-    tags: dict[str, list[str]]
-    confidence: dict[str, Floats]  # of each word's tag
-    spans: list[Span]
-    span_confidence: Floats
-    probabilities: Floats  # of each sentence's reading, when there are several; NaN if it has no such
-
-
-class Labeller:
-    def __init__(self, predictor: Predictor, options: Options) -> None:
-        self.predictor, self.options = predictor, options
-        self.columns = predictor.model.chosen(options.columns)
-        self.task = predictor.model.recipe.task
-        if options.scheme and self.task != "ner":
-            raise UsageError("--scheme applies only to models of named entities")
-        if options.keep and self.task == "segment":
-            raise UsageError("--keep does not apply to a segmenter, which always keeps the spaces that it is given")
-        if options.keep and options.scheme and options.scheme != self.columns[0].scheme_name:
-            raise UsageError(f"--keep needs the given tags in the model's own scheme, {self.columns[0].scheme}")
-
-    def complaints(self, given: Given, lengths: Ints) -> Iterator[tuple[int, str]]:
-        """The place of each given tag that cannot be kept, and why."""
-        for column in self.columns.values():
-            tags = given[column.name]
-            unknown = {tag for tag in set(tags) - {BLANK} if tag not in column.ids}
-            # New combinations of features are normal. They stay, but cannot inform their neighbours.
-            for i, tag in enumerate(tags if unknown and column.name != "feats" else ()):
-                if tag in unknown:
-                    yield i, f"the model has no {column.name} tag {quote(tag)}{suggestion(tag, column.tags)}"
-            if column.scheme:
-                yield from column.scheme.illegal([tag if tag in column.ids else None for tag in tags], lengths)
-
-    def ids(self, given: Given, words: int) -> Ints:
+    def ids(self, given: Given, words: int) -> Ints | None:  # (words, C)
+        """The given tags, as the predictor takes them."""
         known = {name: [None if tag == BLANK else tag for tag in tags] for name, tags in given.items()}
-        return self.predictor.model.tag_ids(known, words)
+        return self.predictor.spec.tag_ids(known, words) if given else None
 
-    def label(self, words: list[str], lengths: Ints, given: Given | None = None) -> list[Reading]:
-        """Tag words, keeping the `given` tags, of which there must be no `complaints`."""
-        ids = self.ids(given, len(words)) if given else None
+    def annotate(self, record: Record, given: Given) -> list[Record]:
+        options, ids = self.options, self.ids(given, len(record.words))
         prediction = self.predictor.predict(
-            words, lengths, self.options, ids, self.options.confidence, columns=list(self.columns)
+            record.words, record.lengths, options, ids, options.confidence, columns=list(self.decoded)
         )
-        with self.predictor.stopwatch("write"):
-            return [self._reading(prediction, r, lengths, given) for r in range(self.options.readings)]
+        return [self._reading(record, prediction, r, given) for r in range(options.readings)]
 
-    def segment(self, lines: Sequence[str]) -> list[tuple[list[list[Token]], Reading]]:
-        """Each reading's words, line by line. Its spans are the words, and its sentences the lines."""
-        stretches = [line.split() for line in lines]
-        units, lengths = segmentation.graphemes(stretch for line in stretches for stretch in line)
-        owners = np.repeat(np.arange(len(lines)), list(map(len, stretches)))
-        readings = []
-        for reading in (
-            self.label(units, lengths) if self.options.n_best == 1 else self._best_lines(units, lengths, owners)
-        ):
-            if len(reading.probabilities):
-                scores = np.bincount(owners, np.log(reading.probabilities + 1e-300), len(lines))
-                reading = reading._replace(probabilities=np.exp(scores))
-            readings.append((segmentation.tokens_of(units, reading.spans, lengths, owners, len(lines)), reading))
-        return readings
-
-    def _best_lines(self, units: list[str], lengths: Ints, owners: Ints) -> list[Reading]:
-        """The best readings of whole lines, as combinations of their stretches' best."""
-        count = self.options.n_best
-        found = self.predictor.predict(units, lengths, self.options, None, self.options.confidence)
-        ranks, missing = np.zeros((count, len(lengths)), np.int64), np.zeros((count, len(lengths)), bool)
-        for line in np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(owners)) + 1):
-            total, steps = np.zeros(1), []
-            for stretch in line:
-                sums = (total[:, None] + found.sentence_scores[:, stretch]).ravel()
-                steps.append(np.argsort(-sums, kind="stable")[:count])
-                total = sums[steps[-1]]
-            kept = np.arange(count)
-            for stretch, step in zip(line[::-1], steps[::-1], strict=True):
-                kept, ranks[:, stretch] = np.divmod(step[kept], count)
-            missing[:, line] = np.isinf(total)[:, None]
-        ranks[missing] = 0
-        each = np.repeat(ranks, lengths, axis=1), np.arange(len(units))
-        scores = np.where(missing, -np.inf, found.sentence_scores[ranks, np.arange(len(lengths))])
-        merged = Prediction(
-            found.tags[each], scores, found.tag_scores[each], found.span_terms[each], found.probe_scores
-        )
-        return [self._reading(merged, r, lengths, None) for r in range(count)]
-
-    def _reading(self, prediction: Prediction, r: int, lengths: Ints, given: Given | None) -> Reading:
-        tags, confidence, spans, span_confidence = {}, {}, [], np.zeros(0)
-        for c, column in self.columns.items():
+    def _reading(self, record: Record, prediction: Prediction, r: int, given: Given) -> Record:
+        options, stopwatch = self.options, self.predictor.stopwatch
+        tags, confidence = {}, {}
+        for c, column in self.decoded.items():
             tags[column.name] = column.named(prediction.tags[r, :, c])
-            if self.options.confidence:
-                confidence[column.name] = np.exp(prediction.tag_scores[r, :, c])
-            if given and column.name == "feats":
-                _restore(column, given[column.name], tags[column.name], confidence.get(column.name))
-            if column.scheme:
-                spans = spans_in(tags[column.name], lengths)
-                if self.options.scheme:
-                    tags[column.name] = Scheme(self.options.scheme).write(spans, lengths)
-        if spans and self.options.confidence:  # words outside spans add nothing
-            span_confidence = np.exp(np.add.reduceat(prediction.span_terms[r], [span.start for span in spans]))
-        scores = prediction.sentence_scores[r].astype(np.float64)[: len(lengths) * (self.options.readings > 1)]
-        return Reading(tags, confidence, spans, span_confidence, np.where(np.isinf(scores), np.nan, np.exp(scores)))
+            confidence[column.name] = np.exp(prediction.tag_scores[r, :, c])
+            _keep_unknown(column, given.get(column.name, ()), tags[column.name], confidence[column.name])
+        if self.has_lemmas:
+            with stopwatch("lemmatise"):
+                lemmas, chances = self.pipeline.lemmatizer.lemmatize(record.words, record.lengths, tags)
+                tags[LEMMA.name], confidence[LEMMA.name] = lemmas, np.array(chances)
+                _keep_unknown(LEMMA, given.get(LEMMA.name, ()), lemmas, confidence[LEMMA.name])
+        reading = replace(
+            record,
+            tags={column.name: tags[column.name] for column in self.columns},
+            confidence={column.name: confidence[column.name] for column in self.columns if options.confidence},
+            probabilities=self.probabilities(prediction.sentence_scores[r]),
+            is_drawn=options.decode == "sample",
+        )
+        return self._with_entities(reading, prediction.span_terms[r]) if self.written_kind.marks_entities else reading
+
+    def _with_entities(self, reading: Record, span_terms: Floats) -> Record:
+        column, lengths = self.columns[0], reading.lengths
+        tags, confidence = reading.tags[column.name], None
+        if self.options.confidence:
+            confidence = np.full(len(tags), np.nan)
+            for start, end, _ in spans_in(tags, lengths):
+                confidence[start:end] = np.exp(span_terms[start:end].sum())
+        written = [tag or BLANK for tag in column.kind.rewritten(tags, lengths, self.written_kind)]
+        all_tags = {**reading.tags, column.name: written}
+        return replace(reading, tags=all_tags, entity_column=column.name, entity_confidence=confidence)
 
 
-def _restore(column: Column, given: Sequence[str], tags: list[str], confidence: Floats | None) -> None:
-    """Put back the given tags that the model does not know."""
-    for i, tag in enumerate(given):
+def _keep_unknown(column: Column, given: Sequence[str], tags: list[str], confidence: Floats) -> None:
+    """Put back the given values that are not among the column's tags, and that decoding thus could not keep."""
+    for i, tag in enumerate(given if column.kind.is_open else ()):
         if tag != BLANK and tag not in column.ids:
-            tags[i] = tag
-            if confidence is not None:
-                confidence[i] = 1.0
+            tags[i], confidence[i] = tag, 1.0

@@ -1,120 +1,161 @@
 """Tagging files as they arrive, chunk by chunk, in constant memory."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from difftag.arrays import Floats
-from difftag.errors import DifftagError, Fault, InputError, UsageError
-from difftag.files import STANDARD, identity, name_of, uncompressed
-from difftag.formats import FileOptions
-from difftag.formats.block import BLANK, Block, Chunk, Format, Overflow
-from difftag.formats.columns import ColumnsBlock
-from difftag.formats.conllu import ConlluBlock
-from difftag.formats.lines import renumbered
-from difftag.formats.raw import Prose, TypedProse, Unsegmented
+from difftag.config.settings import FormatName
+from difftag.errors import Fault, InputError, UsageError
+from difftag.files import STANDARD, uncompressed
+from difftag.formats import confidence
+from difftag.formats.block import Block
+from difftag.formats.layout import Expected
+from difftag.formats.options import FileOptions
+from difftag.formats.prose import Lines, Prose, with_spaces_after
+from difftag.formats.reader import Chunk, Overflow, Reader
+from difftag.formats.writers.choice import writer_for
+from difftag.formats.writers.writer import Rewriter, Writer
+from difftag.formats.xml import ProseOrXml
+from difftag.tagging.annotator import Annotator, Given, Options
 from difftag.tagging.forking import CAN_FORK, forked_map
-from difftag.tagging.labeller import Labeller, Reading
-from difftag.text.spans import is_label
-
-_DECIMALS = np.array([f"{i / 1000:.3f}" for i in range(1001)] + [""], object)
-_CHUNK_TYPES = {"NP", "VP", "PP"}  # syntactic chunks are written like entities
-
-
-class Answer(NamedTuple):
-    """One reading of a chunk."""
-
-    block: Block
-    reading: Reading
+from difftag.tagging.labeller import Labeller
+from difftag.tagging.outputs import Route
+from difftag.tagging.pipeline import Pipeline
+from difftag.tagging.segmenter import Segmenter
+from difftag.text.record import Record
+from difftag.tokenizer.plain import Spaces
 
 
 class Outcome(NamedTuple):
     """What became of one chunk."""
 
-    result: Any  # its answers, or its text
+    rendered: Any  # by the writer; None for text that was too long to parse
     faults: list[Fault]
-    sentences: int = 0
     words: int = 0
-    skipped: int = 0
+    skipped: int = 0  # sentences
+    overflow: str = ""
+
+
+@dataclass
+class Tally:
+    """How much a stream has done."""
+
+    bytes: int = 0  # of the input files, as they are stored
+    words: int = 0
+    copied: int = 0  # faulty sentences that went out untagged
+    left_out: int = 0  # and those that the output's format has no place for
+
+
+def annotator_for(pipeline: Pipeline, options: Options) -> Annotator:
+    return (Segmenter if pipeline.is_segmenter else Labeller)(pipeline, options)
 
 
 class Stream:
-    """Tags files in turn. With `on_fault`, a faulty sentence is reported and copied; otherwise it is an error."""
+    """Takes files through an annotator. With `on_fault`, a faulty sentence is reported and passed over."""
 
     def __init__(
-        self,
-        labeller: Labeller,
-        files: FileOptions,
-        on_fault: Callable[[Fault], None] | None = None,
-        typed: bool = False,
+        self, pipeline: Pipeline, options: Options, files: FileOptions, on_fault: Callable[[Fault], None] | None = None
     ) -> None:
-        if files.format == "slash" and not labeller.options.columns:  # it has room for one tag
-            labeller = Labeller(labeller.predictor, replace(labeller.options, columns=(labeller.columns[0].name,)))
-        self.labeller, self.files, self.on_fault, self.typed = labeller, files, on_fault, typed
-        self.stopwatch = labeller.predictor.stopwatch
-        self.sentences = self.words = self.skipped = 0
+        self.pipeline, self.files, self.on_fault = pipeline, files, on_fault
+        self.annotator = annotator_for(pipeline, options)
+        self.stopwatch, self.tally = pipeline.predictor.stopwatch, Tally()
 
-    def converts(self, path: Path) -> bool:
-        """Whether `path` is plain text, which comes out as CoNLL-U."""
-        return self.labeller.task == "segment" or self.files.format_of(path) in ("text", "raw")
+    def format_of(self, path: Path) -> FormatName:
+        """A segmenter takes any file for lines of text, unless it is JSONL or XML."""
+        found = self.files.format_of(path)
+        if not self.pipeline.is_segmenter or found in ("jsonl", "xml"):
+            return found
+        if self.files.format not in (None, "raw", "text"):
+            raise UsageError(f"a segmenter reads raw lines, not --format {self.files.format}")
+        return "text"
 
-    def plan(self, inputs: list[Path], output: str, model: Path) -> dict[Path, list[Path]]:
-        """Which inputs go to which file."""
-        for path in inputs:
-            if path != STANDARD and (path.is_dir() or not path.exists()):
-                raise DifftagError(
-                    f"{path}: {'is a folder; name the files in it' if path.is_dir() else 'no such file'}"
-                )
-        if not is_folder(output):
-            plan = {Path(output): inputs}
-        else:
-            plan = {}
-            for path in inputs:
-                name = Path("stdin.conllu" if path == STANDARD else path.name)
-                if self.converts(path):
-                    name = Path(f"{uncompressed(name).stem}.conllu{name.suffix if uncompressed(name) != name else ''}")
-                if (target := Path(output, name)) in plan:
-                    raise UsageError(f"{plan[target][0]} and {path} would both be written to {target}")
-                plan[target] = [path]
-            Path(output).mkdir(parents=True, exist_ok=True)
-        _protect([*inputs, model], plan)
-        return plan
+    def text(self, routes: Sequence[Route], offsets: bool = False) -> Iterator[str]:
+        """One output file, in pieces."""
+        writers: dict[str, Writer] = {}
+        for route in routes:
+            annotator = self._annotator(route)
+            if route.to not in writers and not route.is_rewritten:
+                writers[route.to] = writer_for(route.to, offsets, partial(_titles, annotator))
+            writer = Rewriter() if route.is_rewritten else writers[route.to]
+            yield from self.written(route, writer, keeps_spaces=offsets and route.to == "conllu")
 
-    def tag(self, path: Path) -> Iterator[str]:
-        """The tagged text, in pieces that are whole sentences."""
-        for outcome in self._reported(self._in_parallel(self._reader(path), path)):
-            yield renumbered(outcome.result, self.sentences) if self.converts(path) else outcome.result
+    def written(self, route: Route, writer: Writer, keeps_spaces: bool = False) -> Iterator[str]:
+        """One input, as a writer gives it."""
+        annotator = self._annotator(route)
+        reader = self.reader(route, annotator)
+        chunks = reader.chunks(self.files.input(route.source, self._count))
+        if keeps_spaces and isinstance(reader, Prose):
+            chunks = with_spaces_after(chunks)
+        name = "stdin" if route.source == STANDARD else uncompressed(route.source).name
+        yield writer.begin(name, reader.is_prose)
+        for outcome in self._mapped(lambda chunk: self._outcome(annotator, reader, writer, chunk), chunks, reader):
+            with self.stopwatch("write"):
+                text = writer.skipped(outcome.overflow) if outcome.rendered is None else writer.write(outcome.rendered)
+            yield text
+            if outcome.faults and self.on_fault is None:
+                yield writer.end()
+                raise InputError(outcome.faults[:1])
+            self._report(outcome, is_copied=writer.copies_faults or route.is_running_text)
+        yield writer.end()
 
-    def answers(self, path: Path) -> Iterator[list[Answer]]:
-        """Each chunk's readings."""
-        reader = self._reader(path)
-        outcomes = self._reported(self._outcome(reader, chunk) for chunk in reader.chunks(path))
-        return (outcome.result for outcome in outcomes if not isinstance(outcome.result, str))
+    def reader(self, route: Route, annotator: Annotator) -> Reader:
+        if self.pipeline.is_segmenter and route.format == "text":
+            return Lines(self.pipeline.tokenizer)
+        columns = self.pipeline.columns
+        expected = Expected(
+            {name: column.recognises for name, column in columns.items()},
+            tuple(column.name for column in annotator.columns),
+            frozenset(name for name, column in columns.items() if not column.kind.is_tag),
+            annotator.options.keep,
+        )
+        reader = self.files.reader(route.source, lambda: self.pipeline.tokenizer, expected)
+        return ProseOrXml(reader) if type(reader) is Prose and route.to == "vertical" else reader
 
-    def _reported(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
-        for outcome in outcomes:
-            yield outcome
-            for fault in outcome.faults:
-                if self.on_fault is None:
-                    raise InputError([fault])
-                self.on_fault(fault)
-            self.sentences += outcome.sentences + outcome.skipped
-            self.words += outcome.words
-            self.skipped += outcome.skipped
+    def sound(self, block: Block, annotator: Annotator) -> tuple[Block, Given]:
+        """A block less the sentences that the annotator refuses, and the tags that it is to keep."""
+        given = self._given(block)
+        if complaints := list(annotator.complaints(block.record, given)):
+            block = block.without(complaints)
+            given = self._given(block)
+        return block, given
 
-    def _in_parallel(self, reader: Format, path: Path) -> Iterator[Outcome]:
+    def _given(self, block: Block) -> Given:
+        """Even the columns that are not asked for inform the rest."""
+        return {name: block.cells(name) for name in self.pipeline.columns if self.annotator.options.keep}
+
+    def _annotator(self, route: Route) -> Annotator:
+        options, columns = self.annotator.options, self.annotator.columns
+        if route.to == "slash" and not options.columns and columns:  # it has room for one tag
+            return annotator_for(self.pipeline, replace(options, columns=(columns[0].name,)))
+        return self.annotator
+
+    def _outcome(self, annotator: Annotator, reader: Reader, writer: Writer, chunk: Chunk | Overflow) -> Outcome:
+        if isinstance(chunk, Overflow):
+            faults = [chunk.fault] if chunk.fault else []
+            return Outcome(None, faults, skipped=len(faults), overflow=chunk.text if self.on_fault else "")
+        with self.stopwatch("read"):
+            block, given = self.sound(reader.parse(chunk), annotator)
+            faults, skipped = block.faults, block.dropped
+            if faults and self.on_fault is None:  # what comes before the fault is still good
+                block = block.until_fault()
+                given = self._given(block)
+        readings = annotator.annotate(block.record, given)
+        with self.stopwatch("write"):
+            return Outcome(writer.render(block, readings), faults, len(readings[0].words), skipped)
+
+    def _mapped(
+        self, work: Callable[[Chunk | Overflow], Outcome], chunks: Iterator[Chunk | Overflow], reader: Reader
+    ) -> Iterable[Outcome]:
         """Start here, which fills the word cache. If plenty of text keeps coming, go on in a process for each core."""
-        predictor, chunks, large = self.labeller.predictor, reader.chunks(path), 0
+        predictor, large = self.pipeline.predictor, 0
 
         def in_worker(chunk: Chunk | Overflow) -> tuple[Outcome, Counter[str]]:
             predictor.workers = 1
             self.stopwatch.seconds.clear()
-            return self._written(self._outcome(reader, chunk)), self.stopwatch.seconds
+            return work(chunk), self.stopwatch.seconds
 
         for chunk in chunks:
             large += len(chunk.text) > reader.read_size // 4
@@ -123,128 +164,22 @@ class Stream:
                     self.stopwatch.seconds.update(seconds)
                     yield outcome
                 return
-            yield self._written(self._outcome(reader, chunk))
+            yield work(chunk)
 
-    def _outcome(self, reader: Format, chunk: Chunk | Overflow) -> Outcome:
-        if isinstance(chunk, Overflow):
-            faults = [chunk.fault] if chunk.fault else []
-            return Outcome(reader.skipped(chunk.text) if self.on_fault else "", faults, skipped=len(faults))
-        answers = self._answer(reader, chunk)
-        block = answers[0].block
-        if block.complaints and not self.on_fault:  # what comes before the fault is still good
-            before = "".join(line + "\n" for line in chunk.text.split("\n")[: block.faults[0].line - chunk.line])
-            answers = self._answer(reader, chunk._replace(text=before[: reader.cut(before)]))
-        skipped = block.sentences.dropped if block.complaints else 0
-        return Outcome(answers, block.faults, len(block.lengths), len(block.words), skipped)
+    def _report(self, outcome: Outcome, is_copied: bool) -> None:
+        for fault in outcome.faults:
+            assert self.on_fault
+            self.on_fault(fault)
+        self.tally.words += outcome.words
+        self.tally.copied += outcome.skipped if is_copied else 0
+        self.tally.left_out += 0 if is_copied else outcome.skipped
 
-    def _written(self, outcome: Outcome) -> Outcome:
-        with self.stopwatch("write"):
-            return outcome if isinstance(outcome.result, str) else outcome._replace(result=self._write(outcome.result))
-
-    def _reader(self, path: Path) -> Format:
-        if self.labeller.task == "segment":
-            if self.files.format not in (None, "raw", "text"):
-                raise UsageError(f"a segmenter reads raw lines, not --format {self.files.format}")
-            return Unsegmented()
-        if self.files.format_of(path) == "raw":
-            return (TypedProse if self.typed else Prose)(self.labeller.predictor.model.tokenizer)
-        return self.files.reader(path, self._is_label)
-
-    def _is_label(self, values: list[str]) -> bool:
-        """Whether a column holds this model's kind of tag. Any other column is the user's, and stays."""
-        if self.labeller.task == "ner":
-            return all(v == BLANK or (is_label(v) and v[2:] not in _CHUNK_TYPES) for v in values)
-        known, filled = next(iter(self.labeller.columns.values())).ids, [v for v in values if v != BLANK]
-        return not filled or 2 * sum(v in known for v in filled) > len(filled)
-
-    def _answer(self, reader: Format, chunk: Chunk) -> list[Answer]:
-        if isinstance(reader, Unsegmented):
-            return self._segment(reader, chunk)
-        with self.stopwatch("read"):
-            block, given = reader.parse(chunk), None
-            if self.labeller.options.keep:
-                given = self.given(block)
-                if complaints := list(self.labeller.complaints(given, block.lengths)):
-                    block = block.without(complaints)
-                    given = self.given(block)
-        return [Answer(block, r) for r in self.labeller.label(block.words, block.lengths, given)]
-
-    def given(self, block: Block) -> dict[str, list[str]]:
-        """The input's tags. Even the columns not asked for inform the rest. Only CoNLL-U holds several."""
-        model, asked = self.labeller.predictor.model, list(self.labeller.columns.values())
-        if (
-            isinstance(block, ColumnsBlock)
-            and block.layout.label is None
-            and block.layout.width > block.layout.word + 1
-        ):
-            raise DifftagError(
-                f"{block.source}: --keep finds no {asked[0].name} tags; name their field with --label-column, "
-                "or their kind with --columns"
-            )
-        held = model.columns if isinstance(block, ConlluBlock) else asked[:1]
-        given = {column.name: [tag or BLANK for tag in block.tags(column.name)] for column in held}
-        return {column.name: [BLANK] * len(block.words) for column in asked} | given
-
-    def _segment(self, reader: Unsegmented, chunk: Chunk) -> list[Answer]:
-        lines, complaints = reader.lines(chunk)
-        readings = self.labeller.segment([line for row, line in lines.items() if row not in complaints])
-        return [
-            Answer(reader.block(chunk, lines, complaints, tokens), reading._replace(tags={}, confidence={}))
-            for tokens, reading in readings
-        ]
-
-    def _write(self, answers: list[Answer]) -> str:
-        texts = [block.write(reading.tags, self._notes(reading, len(block.words))) for block, reading in answers]
-        return (
-            texts[0]
-            if len(texts) == 1
-            else _interleave(answers, texts, "rank" if self.labeller.options.n_best > 1 else "draw")
-        )
-
-    def _notes(self, reading: Reading, size: int) -> dict[str, list[str]]:
-        notes = {f"{_title(name)}Prob": _decimals(values) for name, values in reading.confidence.items()}
-        if self.labeller.options.confidence and self.labeller.task == "segment":
-            notes["WordProb"] = _decimals(reading.span_confidence)
-        if self.labeller.options.confidence and self.labeller.task == "ner":
-            values = np.full(size, np.nan)
-            for span, probability in zip(reading.spans, reading.span_confidence.tolist(), strict=True):
-                values[span.start : span.end] = probability
-            notes["EntityProb"] = _decimals(values)
-        return notes
+    def _count(self, data: bytes) -> None:
+        self.tally.bytes += len(data)
 
 
-def is_folder(output: str) -> bool:
-    return output != "-" and (output.endswith(("/", os.sep)) or Path(output).is_dir())
-
-
-def _protect(inputs: list[Path], outputs: Iterable[Path]) -> None:
-    """Refuse to write over an input: its own tags would be gone."""
-    read = {identity(path): path for path in inputs}
-    for output in outputs:
-        if (same := identity(output, 1)) and same in read:
-            raise UsageError(f"{name_of(read[same])} is both input and output; write to another file")
-
-
-def _title(column: str) -> str:
-    return column[0].upper() + column[1:]
-
-
-def _decimals(probabilities: Floats) -> list[str]:
-    """To three places, and empty for NaN."""
-    places = np.nan_to_num(np.rint(np.minimum(probabilities, 1) * 1000), nan=1001).astype(np.int64)
-    return _DECIMALS[places].tolist()
-
-
-def _interleave(answers: list[Answer], texts: list[str], counter: str) -> str:
-    """Follow each sentence with its other readings, each under its number and probability."""
-    lines = [text.split("\n") for text in texts]
-    first, pieces, done = answers[0].block, [], 0
-    for i, (start, end) in enumerate(first.sentences.extents.tolist()):
-        copies = []
-        for number, ((block, reading), own) in enumerate(zip(answers, lines, strict=True), 1):
-            if not np.isnan(probability := reading.probabilities[i]):
-                facts = {counter: str(number), "probability": f"{probability:.4g}"}
-                copies.append("\n".join(block.labelled(own[slice(*block.sentences.extents[i])], number, facts)))
-        pieces += [*lines[0][done:start], f"\n{first.separator}".join(copies)]
-        done = end
-    return "\n".join(pieces + lines[0][done:])
+def _titles(annotator: Annotator) -> tuple[list[str], list[str]]:
+    """What a table of the annotator's records has a column for: each word's cells, and each reading's facts."""
+    empty = annotator.annotate(Record.of_text("", Spaces().split("")), {})[0]
+    facts = ["draw" if empty.is_drawn else "rank", "probability"] if annotator.options.readings > 1 else []
+    return [*empty.tags, *confidence.notes_of(empty)], facts

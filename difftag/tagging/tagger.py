@@ -1,223 +1,235 @@
 """The Python interface: `difftag.load` gives a `Tagger`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, get_args
 
 import numpy as np
 
-from difftag import devices
-from difftag.arrays import Ints
-from difftag.config.settings import SchemeName, column_names
-from difftag.errors import DifftagError, UsageError
-from difftag.formats.block import BLANK, MAX_WORDS, too_many_words
-from difftag.formats.conllu import FIELDS
-from difftag.formats.raw import Prose
-from difftag.model.archive import locate, open_model
-from difftag.predict.onnx_scorer import GraphScorer
-from difftag.predict.predictor import Predictor
-from difftag.tagging.labeller import Labeller, Options, Reading
+from difftag.config.settings import LineBreaks, SchemeName, column_names
+from difftag.errors import DifftagError, OptionError, UsageError
+from difftag.formats.prose import faults_in
+from difftag.model.archive import BUNDLED, ModelFile, locate
+from difftag.tagging.annotator import Annotator, Options
+from difftag.tagging.pipeline import Pipeline
+from difftag.tagging.results import Document, Tagged, sentences_in
+from difftag.tagging.sentences import Listed, as_written
+from difftag.tagging.stream import annotator_for
+from difftag.text.batches import starts_of
+from difftag.text.record import Record
+from difftag.tokenizer.passages import GAP, WINDOW, tokenize
 
-if TYPE_CHECKING:
-    from conllu import TokenList
+T = TypeVar("T")
 
-T = TypeVar("T", bound=Sized)
-
-_GPU_BATCH_SIZE = 16_384
 _READ_AHEAD = 32_768  # words
 
 
-class Entity(NamedTuple):
-    start: int
-    end: int  # exclusive
-    type: str
-    text: str
-    probability: float | None = None
+class Choices(TypedDict, total=False):
+    """The keywords that every way of tagging takes. They are the options of `difftag tag`."""
+
+    columns: Sequence[str]
+    confidence: bool
+    decode: Literal["greedy", "sample"]
+    seed: int
+    n_best: int
+    draws: int
+    scheme: SchemeName | None
 
 
-@dataclass(slots=True)
-class Tagged:
-    """One tagged sentence. It iterates as tuples of a word and its tags."""
+class _Origin(NamedTuple):
+    """How a tagger was loaded, so that another process can load it too."""
 
-    words: list[str]
-    columns: dict[str, list[str]]
-    confidence: dict[str, list[float]] = field(default_factory=dict)
-    entities: list[Entity] = field(default_factory=list)
-    probability: float | None = None
-    alternatives: list["Tagged"] = field(default_factory=list)
-    source: Any = field(default=None, repr=False, compare=False)
-
-    @property
-    def tags(self) -> list[str]:
-        """The first column's tags."""
-        return next(iter(self.columns.values()))
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def __iter__(self) -> Iterator[tuple[str, ...]]:
-        return zip(self.words, *self.columns.values(), strict=True)
-
-    def to_conllu(self) -> "TokenList":
-        """A copy of the `TokenList` that was tagged, or a new one, with the tags filled in."""
-        from copy import deepcopy
-
-        from conllu import Token, TokenList
-        from conllu.parser import parse_dict_value
-
-        if isinstance(self.source, TokenList):
-            sentence = deepcopy(self.source)
-        else:
-            blank = dict.fromkeys(FIELDS)
-            sentence = TokenList([Token(blank, id=i, form=word) for i, word in enumerate(self.words, 1)])
-        for column, tags in self.columns.items():
-            for token, tag in zip(_word_tokens(sentence), tags, strict=True):
-                if column in FIELDS or column in token:
-                    token[column] = parse_dict_value(tag) if column == "feats" else tag
-                else:
-                    misc = (token.get("misc") or {}) | {column: tag}
-                    token["misc"] = {key: value for key, value in misc.items() if (key, value) != (column, BLANK)}
-        return sentence
+    path: Path
+    fingerprint: int
+    settings: tuple[str, int | None, int | None]
+    contents: bytes | None = None
 
 
 class Tagger:
-    """A loaded model. Threads may share one."""
+    """A loaded model. Threads may share one, and it survives forking and pickling."""
 
-    def __init__(self, predictor: Predictor) -> None:
-        self.predictor = predictor
+    def __init__(self, pipeline: Pipeline, origin: _Origin | None = None) -> None:
+        self.pipeline, self._origin = pipeline, origin
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What the model can write."""
+        return tuple(self.pipeline.columns)
 
     @property
     def tagsets(self) -> dict[str, tuple[str, ...]]:
-        """The tags that each column can have."""
-        return {column.name: column.tags for column in self.predictor.model.columns}
+        """The tags that each column can have. Lemmas are no closed set, and have no entry."""
+        return {name: column.tags for name, column in self.pipeline.columns.items() if column.kind.is_tag}
+
+    def __call__(self, text: str, *, line_breaks: LineBreaks = "auto", **choices: Unpack[Choices]) -> Document:
+        """Cut a text into sentences and words, and tag them."""
+        return self._documents([_checked(text)], self._annotator(choices), line_breaks)[0]
+
+    def pipe(
+        self, texts: Iterable[str], *, line_breaks: LineBreaks = "auto", **choices: Unpack[Choices]
+    ) -> Iterator[Document]:
+        """A document for each text, lazily and in order. This is far faster than a call for each."""
+        if isinstance(texts, str):
+            raise UsageError("pipe() takes many texts; for one, call the tagger itself")
+        annotator, groups = self._annotator(choices), _groups(texts, WINDOW - 1, len(GAP), _checked)
+        return (document for _, group in groups for document in self._documents(group, annotator, line_breaks))
 
     def tag(
-        self,
-        sentences: Iterable[Sequence[Any]],
-        *,
-        columns: Sequence[str] = (),
-        keep: bool = False,
-        confidence: bool = False,
-        decode: Literal["greedy", "sample"] = "greedy",
-        seed: int = 0,
-        n_best: int = 1,
-        draws: int = 1,
-        scheme: SchemeName | None = None,
+        self, sentences: Iterable[Sequence[Any]], *, keep: bool = False, **choices: Unpack[Choices]
     ) -> Iterator[Tagged]:
-        """Tag sentences, lazily and in order. The options are those of `difftag tag`.
+        """Tag sentences that are already cut into words, lazily and in order.
 
         A sentence is a `conllu.TokenList` or a list of words. For `keep`, a word may be a tuple of
         the word and a tag, or None, for each column.
         """
-        names = column_names([columns] if isinstance(columns, str) else columns)
-        labeller = Labeller(self.predictor, Options(decode, seed, n_best, draws, names, keep, confidence, scheme))
-        if labeller.task == "segment":
+        if self.pipeline.is_segmenter:
             raise UsageError("this model is a segmenter: call segment(), with lines of text")
-        return (tagged for first, group in _groups(sentences) for tagged in _tag(labeller, group, first))
+        annotator, groups = self._annotator(choices, keep), _groups(sentences, _READ_AHEAD, 1, _sized)
+        return (tagged for first, group in groups for tagged in _tag(annotator, group, first))
 
     def segment(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """Cut each line into words, lazily and in order. The model must be a segmenter."""
-        labeller = Labeller(self.predictor, Options())
-        if labeller.task != "segment":
+        if not self.pipeline.is_segmenter:
             raise UsageError("this model is not a segmenter: call tokenize() to cut prose into words")
-        groups = _groups([lines] if isinstance(lines, str) else lines)
-        return ([token.form for token in line] for _, group in groups for line in labeller.segment(group)[0][0])
+        documents = self.pipe([lines] if isinstance(lines, str) else lines)
+        return ([word for sentence in document for word in sentence.words] for document in documents)
 
-    def tokenize(self, text: str) -> Iterator[list[str]]:
+    def tokenize(self, text: str, *, line_breaks: LineBreaks = "auto") -> Iterator[list[str]]:
         """Cut prose into sentences of words, as the model's treebank does."""
-        sentences = Prose(self.predictor.model.tokenizer).split(text.replace("\r\n", "\n"))
-        return ([word for token in tokens for word in token.words] for _, tokens in sentences)
+        if self.pipeline.is_segmenter:
+            return (sentence.words for sentence in self(text))
+        record = self._record(_checked(text), line_breaks)
+        return (record.words[start:end] for start, end in record.bounds)
+
+    def __repr__(self) -> str:
+        return f"<Tagger {self.pipeline.path.name}: {', '.join(self.columns)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A bundled model goes by its name. Any other goes whole, so that it opens on any machine."""
+        if self._origin is None:
+            raise TypeError("only a tagger from difftag.load can be pickled")
+        path, fingerprint, settings, contents = self._origin
+        if path.parent == BUNDLED:
+            return _unpickled, (path.name, None, settings)
+        with ModelFile(path, contents := contents or path.read_bytes()) as file:
+            if file.fingerprint != fingerprint:
+                raise DifftagError(f"{path}: has changed since it was loaded, so its tagger cannot be pickled")
+        return _unpickled, (path.name, contents, settings)
+
+    def _annotator(self, choices: Choices, keep: bool = False) -> Annotator:
+        columns, scheme = choices.get("columns") or (), choices.get("scheme")
+        names = column_names([columns] if isinstance(columns, str) else columns)
+        changed: dict[str, Any] = {"columns": names, "scheme": scheme.lower() if isinstance(scheme, str) else scheme}
+        return annotator_for(self.pipeline, Options(**{**choices, **changed}, keep=keep))
+
+    def _record(self, text: str, line_breaks: LineBreaks) -> Record:
+        if line_breaks not in get_args(LineBreaks):
+            raise OptionError(f"`line_breaks` must be one of {', '.join(get_args(LineBreaks))}")
+        # A byte order mark is no word, and a space in its place leaves the offsets as they are.
+        plain = f"\n{text}".replace("\n\ufeff", "\n ")[1:] if "\ufeff" in text else text
+        return Record.of_text(text, tokenize(plain, self.pipeline.tokenizer, line_breaks))
+
+    def _documents(self, texts: list[str], annotator: Annotator, line_breaks: LineBreaks) -> list[Document]:
+        record = self._record(GAP.join(texts), line_breaks)
+        origins = starts_of(np.array([len(text) + len(GAP) for text in texts]))
+        text = record.running
+        owners = np.searchsorted(origins, text.starts, "right") - 1
+        shifts = origins[owners]
+        record = replace(record, text=replace(text, file_starts=text.starts - shifts, file_ends=text.ends - shifts))
+        if complaints := [*faults_in(record), *annotator.complaints(record, {})]:
+            word, message = min(complaints)
+            raise DifftagError(f"character {record.running.file_starts[word]:,} of a text: {message}")
+
+        sentences: list[Tagged] = []
+        for part in _parts(record):
+            sentences += sentences_in(annotator.annotate(part, {}), _listed(annotator))
+        bounds = np.searchsorted(owners[record.firsts], np.arange(len(texts) + 1)).tolist()
+        documents = [Document(text, sentences[a:b]) for text, (a, b) in zip(texts, pairwise(bounds), strict=True)]
+        for document in documents:
+            for sentence in document.sentences:
+                for reading in (sentence, *sentence.alternatives):
+                    reading.source = document.text
+        return documents
 
 
 def load(
     model: str | os.PathLike[str], device: str = "auto", threads: int | None = None, batch_size: int | None = None
 ) -> Tagger:
     """Open a model file, or a bundled model. On a CPU this runs its exported graphs, and never imports torch."""
-    if (threads is not None and threads < 1) or (batch_size is not None and batch_size < 1):
-        raise UsageError("threads and batch_size must be at least 1")
-    with open_model(path := locate(model)) as (description, archive):
-        buildable = not description.transformer or find_spec("transformers")  # the graphs need no such package
-        for_gpu = description.parameters >= devices.LARGE_MODEL and buildable
-        device = devices.resolve("cpu" if device == "auto" and not for_gpu else device)
-        if device == "cpu":
-            return Tagger(
-                Predictor(description, GraphScorer(archive.read), batch_size, threads or devices.usable_cores())
-            )
-        from difftag.nn.network import load_network
-
-        return Tagger(Predictor(description, load_network(description, path, device), batch_size or _GPU_BATCH_SIZE))
+    return _opened(locate(model), None, (device, threads, batch_size))
 
 
-def _groups(sentences: Iterable[T]) -> Iterator[tuple[int, list[T]]]:
-    """Group sentences, with the index of each group's first. From an iterator, groups start small."""
-    wanted = _READ_AHEAD if isinstance(sentences, Sized) else 1
-    group, size, first = [], 0, 0
-    for sentence in sentences:
-        group.append(sentence)
-        size += len(sentence) + 1
+def _opened(path: Path, contents: bytes | None, settings: tuple[str, int | None, int | None]) -> Tagger:
+    with ModelFile(path, contents) as file:
+        return Tagger(Pipeline.load(file, *settings), _Origin(path.absolute(), file.fingerprint, settings, contents))
+
+
+@lru_cache(2)  # a pool of processes sends the tagger again with every task
+def _unpickled(name: str, contents: bytes | None, settings: tuple[str, int | None, int | None]) -> Tagger:
+    return _opened(BUNDLED / name if contents is None else Path(name), contents, settings)
+
+
+def _checked(text: Any) -> str:
+    if not isinstance(text, str):
+        raise UsageError(f"expected a text as a str, found {type(text).__name__}; tag() takes lists of words")
+    return text
+
+
+def _sized(sentence: Any) -> Any:
+    if not isinstance(sentence, Sized):
+        raise UsageError(f"a sentence must be a list of words, found {type(sentence).__name__}")
+    return sentence
+
+
+def _groups(items: Iterable[T], most: int, gap: int, check: Any) -> Iterator[tuple[int, list[T]]]:
+    """Group items up to a total length, with the number of each group's first. From an iterator, groups start small.
+
+    An item that would take its group past the `most` starts another.
+    """
+    wanted = most if isinstance(items, Sized) else 1
+    group: list[T] = []
+    size, first = 0, 1
+    for item in items:
+        length = len(check(item)) + gap
+        if group and size + length > most:
+            yield first, group
+            group, size, first = [], 0, first + len(group)
+        group.append(item)
+        size += length
         if size >= wanted:
             yield first, group
-            group, size, first, wanted = [], 0, first + len(group), min(4 * size, _READ_AHEAD)
+            group, size, first, wanted = [], 0, first + len(group), min(4 * size, most)
     if group:
         yield first, group
 
 
-def _tag(labeller: Labeller, sentences: list[Sequence[Any]], first: int) -> Iterator[Tagged]:
-    names = [column.name for column in labeller.columns.values()]
-    words: list[str] = []
-    given: dict[str, list[str]] = {c.name: [] for c in labeller.predictor.model.columns if labeller.options.keep}
-    bounds = [0]
-    for number, sentence in enumerate(sentences, first + 1):
-        if isinstance(sentence, str):
-            raise UsageError("a sentence must be a list of words, not a string; tokenize() cuts prose into words")
-        items = _word_tokens(sentence) if len(sentence) and isinstance(sentence[0], Mapping) else sentence
-        if len(items) > MAX_WORDS:
-            raise DifftagError(f"sentence {number}: {too_many_words(len(items))}")
-        words += [x if isinstance(x, str) else x["form"] if isinstance(x, dict) else x[0] for x in items]
-        bounds.append(len(words))
-        for name, tags in given.items():
-            tags += [_given_tag(item, name, names) for item in items]
-
-    sizes = np.diff(bounds)
-    lengths = sizes[sizes > 0]
-    for place, complaint in labeller.complaints(given, lengths) if given else ():
-        i = int(np.searchsorted(bounds, place, "right")) - 1
-        raise DifftagError(f"sentence {first + i + 1}, word {place - bounds[i] + 1}: {complaint}")
-    readings = [results(reading, words, lengths) for reading in labeller.label(words, lengths, given)]
-    for sentence, size in zip(sentences, sizes.tolist(), strict=True):
-        best, *others = [next(reading) for reading in readings] if size else [Tagged([], {name: [] for name in names})]
-        best.source = sentence
-        best.alternatives = [replace(other, source=sentence) for other in others if other.probability is not None]
-        yield best
+def _parts(record: Record) -> Iterator[Record]:
+    """A record in parts that take a bounded amount of memory to tag."""
+    if len(record.words) <= _READ_AHEAD:
+        return iter([record])
+    cuts = np.flatnonzero(np.diff(record.firsts // _READ_AHEAD)) + 1
+    return map(record.select, np.split(np.arange(len(record.lengths)), cuts))
 
 
-def results(reading: Reading, words: list[str], lengths: Ints) -> Iterator[Tagged]:
-    """Cut a reading into its sentences."""
-    confidence = {name: values.tolist() for name, values in reading.confidence.items()}
-    spans = list(zip(reading.spans, reading.span_confidence.tolist() or [None] * len(reading.spans), strict=True))[::-1]
-    probabilities = [None if np.isnan(p) else p for p in reading.probabilities.tolist()] or [None] * len(lengths)
-    for (a, b), probability in zip(pairwise([0, *np.cumsum(lengths).tolist()]), probabilities, strict=True):
-        entities = []
-        while spans and spans[-1][0].start < b:
-            (start, end, kind), sureness = spans.pop()
-            entities.append(Entity(start - a, end - a, kind, " ".join(words[start:end]), sureness))
-        tags = {name: values[a:b] for name, values in reading.tags.items()}
-        yield Tagged(
-            words[a:b], tags, {name: values[a:b] for name, values in confidence.items()}, entities, probability
-        )
+def _listed(annotator: Annotator) -> list[str]:
+    """The columns in a word's tuple: its tags, and its lemma only if that was asked for by name."""
+    return [column.name for column in annotator.columns if column.kind.is_tag or annotator.options.columns]
 
 
-def _word_tokens(sentence: Iterable[Any]) -> list[Any]:
-    """A `TokenList`'s words, without its ranges and empty nodes."""
-    return [token for token in sentence if not isinstance(token.get("id"), tuple)]
-
-
-def _given_tag(item: Any, column: str, asked: list[str]) -> str:
-    """A token may hold any column. A tuple holds the word, and then those `asked` for."""
-    if isinstance(item, dict):
-        tag = item[column] if column in item else (item.get("misc") or {}).get(column)
-        return ("|".join(f"{key}={value}" for key, value in tag.items()) if isinstance(tag, dict) else tag) or BLANK
-    return BLANK if isinstance(item, str) else dict(zip(asked, item[1:], strict=False)).get(column) or BLANK
+def _tag(annotator: Annotator, sentences: list[Sequence[Any]], first: int) -> Iterator[Tagged]:
+    listed, names = Listed(sentences, first), [column.name for column in annotator.columns]
+    given = {name: listed.given(name, names) for name in annotator.pipeline.columns if annotator.options.keep}
+    if complaint := next(annotator.complaints(listed.record, given), None):
+        raise listed.error(*complaint)
+    found = iter(sentences_in(annotator.annotate(listed.record, given), _listed(annotator)))
+    for sentence, items in zip(sentences, listed.items, strict=True):
+        tagged = next(found) if len(items) else Tagged([], {name: [] for name in names})
+        for reading in (tagged, *tagged.alternatives):
+            reading.source = sentence
+            if reading.entities:
+                reading.entities = [e._replace(text=as_written(items[e.start : e.end])) for e in reading.entities]
+        yield tagged

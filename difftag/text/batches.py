@@ -23,6 +23,8 @@ def positions_of(lengths: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Batch:
+    """Some sentences, padded to one length."""
+
     sentences: Ints  # (B,)
     lengths: Ints  # (B,)
     index: Ints  # (B, N): where each word is in the flat arrays; padding repeats the last word
@@ -30,10 +32,10 @@ class Batch:
 
     @classmethod
     def of(cls, sentences: Ints, starts: Ints, lengths: Ints) -> "Batch":
-        own = lengths[sentences]
-        position = np.arange(own.max())
-        index = starts[sentences, None] + np.minimum(position, own[:, None] - 1)
-        return cls(sentences, own, index, position < own[:, None])
+        chosen = lengths[sentences]
+        position = np.arange(chosen.max())
+        index = starts[sentences, None] + np.minimum(position, chosen[:, None] - 1)
+        return cls(sentences, chosen, index, position < chosen[:, None])
 
     def select(self, rows: slice) -> "Batch":
         longest = self.lengths[rows].max()

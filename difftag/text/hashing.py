@@ -9,8 +9,8 @@ from difftag.arrays import Ints
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
-_BASE = 0x9E3779B97F4A7C15  # odd, and so invertible modulo 2^64
-_INVERSE = pow(_BASE, -1, 1 << 64)
+BASE = 0x9E3779B97F4A7C15  # odd, and so invertible modulo 2^64
+_INVERSE = pow(BASE, -1, 1 << 64)
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -33,7 +33,7 @@ class Substrings:
     def __init__(self, codes: NDArray[Any]) -> None:
         """`codes` are the text's code points, or any other numbers that stand for its characters."""
         self._sums = np.zeros(len(codes) + 1, np.uint64)
-        np.cumsum(_powers(_BASE, len(codes)) * (codes + np.uint64(1)), out=self._sums[1:])
+        np.cumsum(_powers(BASE, len(codes)) * (codes + np.uint64(1)), out=self._sums[1:])
         self._inverses = _powers(_INVERSE, len(codes) + 1)
 
     def __call__(self, starts: Ints, ends: Ints) -> Hashes:
@@ -43,4 +43,4 @@ class Substrings:
 
 def _powers(base: int, count: int) -> Hashes:
     """`base` to the powers 1 to `count`, modulo 2^64."""
-    return np.cumprod(np.full(count, base, np.uint64))
+    return np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64)

@@ -15,11 +15,14 @@ from difftag.text.batches import starts_of
 
 OUTSIDE = "O"
 
-_LABEL = re.compile(r"O|[BIES]-\S(?:.*\S)?")
-_PREFIXES = {"iob1": "BI", "iob2": "BI", "bioes": "BIES"}
+_LABEL = re.compile(r"O|[BIESLU]-\S(?:.*\S)?")
+# The prefixes of a span's first word, its inner words, and in some schemes its last word and a span of one word.
+_PREFIXES = {"iob1": "BI", "iob2": "BI", "bioes": "BIES", "bilou": "BILU"}
 
 
 class Span(NamedTuple):
+    """A run of words."""
+
     start: int
     end: int  # exclusive
     type: str
@@ -32,7 +35,7 @@ def is_label(tag: str) -> bool:
 @cache
 def joins(before: str, tag: str) -> bool:
     """Whether `tag` continues the span of the tag before it. As in conlleval, in any scheme."""
-    return before[0] in "BI" and tag[0] in "IE" and before[1:] == tag[1:]
+    return before[0] in "BI" and tag[0] in "IEL" and before[1:] == tag[1:]
 
 
 def spans_in(tags: Sequence[str], lengths: Ints) -> list[Span]:
@@ -51,14 +54,18 @@ def spans_in(tags: Sequence[str], lengths: Ints) -> list[Span]:
 
 @dataclass(frozen=True)
 class Scheme:
+    """A way to write spans as a tag for each word."""
+
     name: SchemeName
 
     @classmethod
     def detect(cls, tags: Sequence[str | None], lengths: Ints) -> "Scheme":
-        """BIOES if there are S- or E- tags, IOB1 if most entities start with I-, else IOB2."""
+        """BIOES if there are S- or E- tags, BILOU if U- or L-, IOB1 if most entities start with I-, else IOB2."""
         labels = [tag if tag and is_label(tag) else OUTSIDE for tag in tags]
         if any(tag[0] in "SE" for tag in set(labels)):
             return cls("bioes")
+        if any(tag[0] in "UL" for tag in set(labels)):
+            return cls("bilou")
         firsts = set(starts_of(lengths).tolist())
         # After an unknown tag, I- may well be inside an entity.
         opening = [labels[s.start][0] for s in spans_in(labels, lengths) if s.start in firsts or tags[s.start - 1]]
@@ -76,7 +83,7 @@ class Scheme:
             return tag[0] != "B" or before[1:] == tag[1:]
         if self.name == "iob2":
             return tag[0] != "I" or joins(before, tag)
-        return joins(before, tag) or (before[0] in "OES" and tag[0] in "OBS")
+        return joins(before, tag) or (before[0] not in "BI" and tag[0] in "OBSU")
 
     def grammar(self, tags: Sequence[str]) -> tuple[Bools, Bools, Bools]:
         """Which of `tags` may come first, follow one another, and come last."""
@@ -90,8 +97,8 @@ class Scheme:
             tags[start:end] = [f"I-{kind}"] * (end - start)
             if self.name != "iob1" or touching:
                 tags[start] = f"B-{kind}"
-            if self.name == "bioes":
-                tags[end - 1] = f"{'S' if end - start == 1 else 'E'}-{kind}"
+            if len(prefixes := _PREFIXES[self.name]) == 4:
+                tags[end - 1] = f"{prefixes[3 if end - start == 1 else 2]}-{kind}"
         return tags
 
     def strict_spans(self, tags: Sequence[str], lengths: Ints) -> list[Span]:
@@ -107,6 +114,14 @@ class Scheme:
             elif sound:
                 strict.append(Span(start, end, kind))
         return strict
+
+    def stray_starts(self, tags: Sequence[str | None], lengths: Ints) -> list[int]:
+        """In IOB2, the places of the I- tags that follow O or start a sentence. conlleval reads them as B-."""
+        if self.name != "iob2":
+            return []
+        firsts = set(starts_of(lengths).tolist())
+        inner = (i for i, tag in enumerate(tags) if tag and tag.startswith("I-"))
+        return [i for i in inner if i in firsts or tags[i - 1] == OUTSIDE]
 
     def misspelt(self, tags: Sequence[str | None]) -> Iterator[tuple[int, str]]:
         """The place of each tag that is no label of this scheme, with a complaint."""

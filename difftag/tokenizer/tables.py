@@ -1,17 +1,31 @@
-"""Cutting prose into sentences and words the way one treebank does, by tables learned from it."""
+"""The tokeniser of model format 1: rules, and tables counted from a treebank."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
-from difftag.text.tokens import Token
+import numpy as np
+
+from difftag.config.settings import LineBreaks
+from difftag.errors import UsageError
+from difftag.text.hashing import code_points
+from difftag.text.spacing import is_space
+from difftag.text.tokens import Token, Tokens
 
 _MAX_ATOMS = 9  # in a known token
 _MAX_CHUNKS = 4  # in a word that holds spaces
 _KEY = str.maketrans("123456789’ʼ\u00a0\u202f", "000000000''  ")
+_LONGEST_CHUNK = 400  # characters that the patterns see at once, since some take quadratic time
+_ENDING_LINES = {
+    # A line of 40 to 100 characters that ends in no stop, or in a title such as "Mr.", was wrapped.
+    "auto": r"""^(?:.{0,39} ?|.{100,}[^ \n] *|.*(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?…。][ "'”’»)\]]*)\n""",
+    "end": r"\n",
+    "ignore": r"^[^\S\n]*\n",
+}
 _JOINERS = "-'/&_+"
 _STOPS, _CLOSERS = ".!?…。！？।؟", "\"'”’»)]"
 
@@ -33,7 +47,12 @@ def _atom_pattern() -> Any:
 
 def _atoms(text: str) -> list[str]:
     """The pieces that are never cut: addresses, numbers, runs of letters, and other characters."""
-    return [found[0] for found in _atom_pattern().finditer(text)]
+    parts = (text[i : i + _LONGEST_CHUNK] for i in range(0, len(text), _LONGEST_CHUNK))
+    return [found[0] for part in parts for found in _atom_pattern().finditer(part)]
+
+
+def _ending_lines(text: str, line_breaks: LineBreaks) -> Iterator[re.Match[str]]:
+    return re.finditer(_ENDING_LINES[line_breaks], text, re.MULTILINE)
 
 
 def _key(text: str) -> str:
@@ -45,8 +64,8 @@ def _contexts(previous: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Tokenizer:
-    """All tables are by key: lower case, with plain apostrophes and every digit 0."""
+class TableTokenizer:
+    """A `Tokenizer` whose tables are all by key: lower case, with plain apostrophes and every digit 0."""
 
     whole: list[str]  # tokens of several atoms that the treebank mostly keeps whole: "e-mail", "l'", "00 000"
     joiners: str  # punctuation that mostly does not split an unseen word
@@ -56,7 +75,7 @@ class Tokenizer:
     spaced: bool  # false for scripts that need a segmenter
 
     @classmethod
-    def learn(cls, sentences: Sequence[list[Token]]) -> "Tokenizer":
+    def learn(cls, sentences: Sequence[list[Token]]) -> "TableTokenizer":
         keyed = [[_key(token.form) for token in sentence] for sentence in sentences]
         counts = Counter(key for keys in keyed for key in keys)
         candidates = {key for key in counts if not key.isalnum() and 1 < len(_atoms(key)) <= _MAX_ATOMS}
@@ -82,6 +101,27 @@ class Tokenizer:
             *_learn_expansions(sentences),
             spaced=2 * sum(between_letters) >= len(between_letters),
         )
+
+    def split(self, text: str, line_breaks: LineBreaks = "auto", before: str = "") -> Tokens:
+        if not self.spaced:
+            raise UsageError("this model's language has no spaces between words: cut raw text with a segmenter first")
+        cut_off = before.rpartition("\n")[2]  # the start of the first line
+        ends = [found.end() - len(cut_off) for found in _ending_lines(cut_off + text, line_breaks)]
+        sentences = [s for start, end in pairwise([0, *ends, len(text)]) for s in self.sentences(text[start:end])]
+        tokens = [token for sentence in sentences for token in sentence]
+        # A token's place follows from how many characters other than white space come before it.
+        solid = np.flatnonzero(~is_space(code_points(text)))
+        sizes = np.array([len(form) - form.count(" ") for form, _, _ in tokens], np.int64)
+        closes = np.zeros(len(tokens), bool)
+        closes[np.cumsum(list(map(len, sentences)), dtype=int) - 1] = True
+        expansions = {i: token.words for i, token in enumerate(tokens) if len(token.words) > 1}
+        return Tokens(solid[np.cumsum(sizes) - sizes], solid[np.cumsum(sizes) - 1] + 1, closes, expansions)
+
+    def sure_end(self, text: str, line_breaks: LineBreaks = "auto") -> int:
+        return max((found.end() for found in _ending_lines(text, line_breaks)), default=0)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {"kind": "tables", **asdict(self)}, {}
 
     def sentences(self, passage: str) -> Iterator[list[Token]]:
         sentence: list[Token] = []

@@ -1,60 +1,68 @@
-"""A recipe's data: read, checked, and summed up."""
+"""A recipe's data: read, checked, and split."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from difftag.config.settings import Recipe, Task
+from difftag.columns import Kind, Tags, kind_of
+from difftag.config.settings import UD_COLUMNS, Recipe
 from difftag.corpus import datasets, segmentation
-from difftag.corpus.corpus import Corpus, Document
+from difftag.corpus.corpus import Corpus
+from difftag.corpus.labelled import LabelledFile
 from difftag.errors import DifftagError, Fault, InputError
-from difftag.files import sha256
-from difftag.formats import FileOptions
-from difftag.text.spans import OUTSIDE, spans_in
-from difftag.text.tokens import Token
+from difftag.files import joint_hash, sha256
+from difftag.formats.options import FileOptions
+from difftag.text.record import BLANK
 from difftag.training.listener import Listener
 
 _HELD_OUT = 0.1
 _MOST_HELD_OUT = 25_000  # words
+_MOST_NOTES = 5  # on one file
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """The splits that a recipe names."""
+
     recipe: Recipe  # with its columns and scheme settled
     splits: dict[str, Corpus]  # of words, whatever the task
-    files: dict[str, Path]
+    files: dict[str, list[Path]]
+    hashes: dict[str, str]  # of each split, and of the other local files that the run learns from
 
     @classmethod
     def read(cls, recipe: Recipe, listener: Listener) -> "Dataset":
         """Read every split, and report the faults of all of them together."""
-        settings = recipe.corpus
-        files = datasets.locate(settings, listener.download)
-        if not files:
+        paths = datasets.locate(recipe.corpus, listener.download)
+        if not paths:
             raise DifftagError("the recipe names no data: give it --train FILE, or --set data=NAME")
-        options = FileOptions(settings.format, settings.word_column, settings.label_column)
-        splits: dict[str, Corpus] = {}
         faults: list[Fault] = []
-        columns, scheme = recipe.columns, settings.scheme
-        for split, path in files.items():
-            try:
-                document = Document(path, options)
-                columns = columns or document.default_columns(recipe.task)
-                splits[split] = corpus = document.corpus(recipe.task, columns, scheme, legal=split == "train")
-            except InputError as error:
-                faults += error.faults
-                continue
-            if corpus.scheme and not scheme:
-                scheme = corpus.scheme.name
-                listener.note(f"{corpus.source}: the span scheme is {corpus.scheme}")
-            if split == "train" or recipe.task == "segment":
-                splits[split] = replace(corpus, text=document.text())
+        files = {split: list(_opened(of_split, recipe, faults)) for split, of_split in paths.items()}
+        first = next(iter(files.values()))
+        columns = recipe.columns or _default_columns(first, recipe)
+        kinds = kinds_of(replace(recipe, columns=columns))
+        parts = {
+            split: list(_corpora(of_split, kinds, split == "train", listener, faults))
+            for split, of_split in files.items()
+        }
         if faults:
             raise InputError(faults)
-        return cls(replace(recipe, columns=columns, corpus=replace(settings, scheme=scheme)), splits, files)
+
+        splits = {split: Corpus.joined(corpora).only(kinds) for split, corpora in parts.items()}
+        leading = next(iter(splits.values()))
+        if lacking := [name for name in kinds if name not in leading.tags]:
+            raise DifftagError(f"{leading.source}: the column {lacking[0]} holds no tags")
+        splits = {split: _written_like(corpus, leading) for split, corpus in splits.items()}
+        schemes = {kind.scheme for corpora in parts.values() for corpus in corpora for kind in corpus.kinds.values()}
+        [scheme] = schemes if len(schemes) == 1 else [None]
+        settings = replace(recipe.corpus, scheme=scheme.name if scheme else recipe.corpus.scheme)
+        hashes = {split: joint_hash([file.sha256 for file in of_split]) for split, of_split in files.items()}
+        for role, name in {"vectors": recipe.vectors, "teacher": recipe.distill.teacher}.items():
+            if name and Path(name).is_file():
+                hashes[role] = sha256(Path(name))
+        return cls(replace(recipe, columns=columns, corpus=settings), splits, paths, hashes)
 
     def for_training(self, listener: Listener) -> "Dataset":
         """With a dev split, cut from train if need be. Which sentences go does not depend on the seed."""
@@ -73,22 +81,25 @@ class Dataset:
         listener.note(f"there is no dev file, so {len(held):,} of the {len(order):,} training sentences are held out")
         return replace(self, splits=self.splits | {"train": train.select(kept), "dev": train.select(held)})
 
+    @property
+    def of_graphemes(self) -> bool:
+        """Whether the network is to find the words, and not to tag them."""
+        return kind_of("", self.recipe.task).tags_graphemes
+
     def tagged(self, split: str) -> Corpus:
         """A split as the network learns it."""
-        corpus = self.splits[split]
-        return segmentation.as_graphemes(corpus) if self.recipe.task == "segment" else corpus
+        return self._tagged[split]
 
-    @property
-    def text(self) -> list[list[Token]]:
-        return self.splits["train"].text
+    def scored(self, split: str) -> Corpus:
+        """A split as the whole model is scored on it."""
+        return self._tagged[split] if self.of_graphemes else self.splits[split]
 
-    def hashes(self) -> dict[str, str]:
-        """Of each split, and of the other local files that the run learns from."""
-        recipe = self.recipe
-        others = {"vectors": recipe.vectors, "teacher": recipe.distill.teacher}
-        others |= {f"untagged {i}": name for i, name in enumerate(recipe.distill.text, 1)}
-        files = self.files | {role: Path(name) for role, name in others.items() if name}
-        return {role: sha256(path) for role, path in files.items() if path.is_file()}
+    @cached_property
+    def _tagged(self) -> dict[str, Corpus]:
+        if self.of_graphemes:
+            return {split: segmentation.as_graphemes(corpus) for split, corpus in self.splits.items()}
+        of_network = [name for name, kind in kinds_of(self.recipe).items() if kind.is_tag]
+        return {split: corpus.only(of_network) for split, corpus in self.splits.items()}
 
     def warnings(self) -> Iterator[str]:
         """What would make the scores of the other splits misleading."""
@@ -100,46 +111,65 @@ class Dataset:
                 continue
             if repeats := sum(sentence in seen for sentence in corpus.sentences()):
                 yield f"{repeats:,} of the {len(corpus.lengths):,} {split} sentences are also in train"
-            for column in corpus.tags:
-                if unseen := sorted(_classes(corpus, column) - _classes(train, column)):
-                    shown = ", ".join(unseen[:3]) + f" and {len(unseen) - 3} more" * (len(unseen) > 3)
-                    yield f"{split} has {column} {'types' if corpus.scheme else 'tags'} that train lacks: {shown}"
-
-    def statistics(self) -> dict[str, dict[str, Any]]:
-        known = set(self.splits["train"].words) if "train" in self.splits else None
-        return {split: statistics(corpus, None if split == "train" else known) for split, corpus in self.splits.items()}
-
-
-def survey(path: Path, recipe: Recipe, task: Task | None, listener: Listener) -> dict[str, Any]:
-    """The statistics of any one file, tagged or not, or an error that lists its faults."""
-    settings = recipe.corpus
-    document = Document(path, FileOptions(settings.format, settings.word_column, settings.label_column))
-    task = task or ("ner" if settings.scheme else document.guess_task())
-    columns = recipe.columns or tuple(filter(document.fills, document.default_columns(task)))
-    corpus = document.corpus(task, columns, settings.scheme)
-    if corpus.scheme:
-        listener.note(f"{corpus.source}: the span scheme is {corpus.scheme}")
-    return statistics(corpus)
+            for name, kind in train.kinds.items():
+                if name not in corpus.tags:
+                    yield f"{split} has no {name}, so that column is not scored there"
+                elif kind.is_tag and (
+                    new := sorted(kind.classes(corpus.tags[name]).keys() - kind.classes(train.tags[name]))
+                ):
+                    shown = ", ".join(new[:3]) + (f" and {len(new) - 3} more" if len(new) > 3 else "")
+                    yield f"{split} has {name} {kind.classes_are} that train lacks: {shown}"
 
 
-def statistics(corpus: Corpus, known: set[str] | None = None) -> dict[str, Any]:
-    facts: dict[str, Any] = {
-        "file": corpus.source,
-        "sentences": len(corpus.lengths),
-        "words": len(corpus.words),
-        "types": len(set(corpus.words)),
-        "longest_sentence": int(corpus.lengths.max()),
-        "tags": {column: dict(Counter(filter(None, tags)).most_common()) for column, tags in corpus.tags.items()},
-    }
-    if known is not None:
-        facts["unknown_words"] = sum(word not in known for word in corpus.words)
-    if corpus.scheme:
-        [tags] = corpus.tags.values()
-        spans = spans_in([tag or OUTSIDE for tag in tags], corpus.lengths)
-        facts |= {"scheme": str(corpus.scheme), "entities": dict(Counter(span.type for span in spans).most_common())}
-    return facts
+def kinds_of(recipe: Recipe) -> dict[str, Kind]:
+    """The kind of each of a recipe's columns."""
+    kinds = {name: kind_of(name, recipe.task, recipe.corpus.scheme) for name in recipe.columns}
+    return {name: kind if kind.is_tag or recipe.lemmas == "rules" else Tags() for name, kind in kinds.items()}
 
 
-def _classes(corpus: Corpus, column: str) -> set[str]:
-    tags = set(filter(None, corpus.tags[column]))
-    return {tag[2:] for tag in tags - {OUTSIDE}} if corpus.scheme else tags
+def read_corpus(file: LabelledFile, kinds: Mapping[str, Kind], strict: bool, listener: Listener) -> Corpus:
+    """One file's gold data, with a word to the user on how it was read."""
+    corpus = file.corpus(kinds, needed=(), strict=strict)
+    if sum(word == BLANK for word in corpus.words) > 0.9 * len(corpus.words):
+        raise DifftagError(
+            f"{file.source}: has no text: nearly every word is {BLANK}. Some treebanks are published so, because "
+            "their text is licensed; see its README for how to get the words"
+        )
+    detected = [kind.scheme for name, kind in corpus.kinds.items() if kind != kinds[name]]
+    told = [file.describe(kinds), *(f"{file.source}: the span scheme is {scheme}" for scheme in detected)]
+    rest = [f"{file.source}: and {len(file.notes) - _MOST_NOTES:,} more such"] if file.notes[_MOST_NOTES:] else []
+    for note in [*filter(None, told), *(f"warning: {note}" for note in file.notes[:_MOST_NOTES]), *rest]:
+        listener.note(note)
+    return corpus
+
+
+def _opened(paths: list[Path], recipe: Recipe, faults: list[Fault]) -> Iterator[LabelledFile]:
+    for path in paths:
+        try:
+            yield LabelledFile(path, FileOptions.of(recipe.corpus))
+        except InputError as error:
+            faults += error.faults
+
+
+def _default_columns(files: list[LabelledFile], recipe: Recipe) -> tuple[str, ...]:
+    """Those that any of the files fills. Entities are one column, whatever each file calls it."""
+    names = dict.fromkeys(name for file in files for name in file.default_columns(recipe.task))
+    return tuple(name for name in UD_COLUMNS if name in names) or tuple(names)[:1]
+
+
+def _corpora(
+    files: list[LabelledFile], kinds: Mapping[str, Kind], strict: bool, listener: Listener, faults: list[Fault]
+) -> Iterator[Corpus]:
+    for file in files:
+        try:
+            yield file.with_text(read_corpus(file, kinds, strict, listener))
+        except InputError as error:
+            faults += error.faults
+
+
+def _written_like(corpus: Corpus, other: Corpus) -> Corpus:
+    """With its spans in the scheme of the `other`."""
+    if not any(kind.is_tag for kind in corpus.kinds.values()) and other.kinds:
+        raise DifftagError(f"{corpus.source}: the column {next(iter(other.kinds))} holds no tags")
+    kinds = {name: other.kinds[name] for name in corpus.kinds}
+    return replace(corpus, tags={name: corpus.written_as(name, kind) for name, kind in kinds.items()}, kinds=kinds)

@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 from difftag.arrays import Ints
-from difftag.config.settings import Recipe
-from difftag.corpus import segmentation
+from difftag.columns import kind_of
+from difftag.config.settings import DenoiserSettings, EncoderSettings, Recipe
 from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
+from difftag.model.architecture import Architecture, BlocksSpec, DiffusionSpec, EmbeddingSpec, HeadSpec, InferenceSpec
+from difftag.model.column import Column
 from difftag.model.lexicon import Lexicon
-from difftag.model.spec import Column, Model
-from difftag.text.spans import OUTSIDE
-from difftag.tokenizer.tables import Tokenizer
-from difftag.training.dataset import Dataset
+from difftag.model.spec import ModelSpec
 from difftag.training.listener import Listener
-from difftag.training.pretrained import Knowledge
+from difftag.training.pretrained import PretrainedSource
 
 MAX_TAGS = 10_000
 _MAX_TRIGRAM_TAGS = 64
@@ -27,23 +26,53 @@ _SCHEDULES = {
 }
 
 
-def design(dataset: Dataset, words: list[str], lengths: Ints, knowledge: Knowledge, listener: Listener) -> Model:
+def design(
+    recipe: Recipe, train: Corpus, words: list[str], lengths: Ints, source: PretrainedSource, listener: Listener
+) -> ModelSpec:
     """`words` are all that training will see, with gold tags or not."""
-    recipe, train = settle(dataset.recipe, len(words)), dataset.tagged("train")
-    return Model(
-        recipe,
-        replace(Lexicon.learn(words, lengths, recipe.embedding), pieces=knowledge.pieces),
+    return ModelSpec(
+        architecture_of(recipe),
+        replace(Lexicon.learn(words, lengths, recipe.embedding), pieces=source.pieces),
         tuple(_column(name, train, recipe, listener) for name in train.tags),
-        None if recipe.task == "segment" else Tokenizer.learn(dataset.text),
-        transformer=knowledge.config,
+        transformer=source.config,
     )
 
 
-def settle(recipe: Recipe, words: int) -> Recipe:
-    """Fill in the open settings. A small corpus gets smaller batches and more epochs."""
+def architecture_of(recipe: Recipe) -> Architecture:
+    """Those of a recipe's settings that the trained model still needs."""
+    words, encoder = recipe.embedding, recipe.encoder
+
+    def blocks(kind: str, sizes: EncoderSettings | DenoiserSettings) -> BlocksSpec:
+        return BlocksSpec(kind, sizes.width, sizes.depth, sizes.hidden, sizes.heads, sizes.dropout, encoder.positions)
+
+    return Architecture(
+        recipe.model,
+        EmbeddingSpec(
+            features=words.features,
+            width=words.width,
+            characters=words.characters,
+            character_width=words.character_width,
+            vector_width=words.vector_width,
+            vector_dropout=words.vector_dropout,
+            bigram_dropout=words.bigram_dropout,
+        ),
+        blocks(encoder.kind, encoder),
+        blocks("transformer", recipe.denoiser),
+        HeadSpec(recipe.head.kind, recipe.head.hidden, recipe.head.pairs),
+        InferenceSpec(recipe.inference.kind, recipe.inference.iterations, recipe.inference.temperature),
+        DiffusionSpec(recipe.diffusion.noise, recipe.diffusion.steps, recipe.diffusion.power),
+        recipe.int8,
+        recipe.train.precision,
+    )
+
+
+def scheduled(recipe: Recipe, words: int) -> Recipe:
+    """With its epochs and batch size, if it left them open. A small corpus gets smaller batches and more epochs."""
     train, encoder = recipe.train, recipe.encoder
     kind = "pretrained" if encoder.pretrained else "linear" if encoder.kind == "linear" else "network"
-    epochs, small, batch = _SCHEDULES["entities" if kind == "network" and recipe.task == "ner" else kind]
+    if kind == "network" and kind_of("", recipe.task).marks_entities:
+        kind = "entities"
+    epochs, small, batch = _SCHEDULES[kind]
     factor = _LARGE / words if words > _LARGE else max(1, small / words)
     epochs = min(max(round(epochs * factor**0.35), epochs // 3, 1), 100)
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
@@ -52,17 +81,14 @@ def settle(recipe: Recipe, words: int) -> Recipe:
 
 
 def _column(name: str, train: Corpus, recipe: Recipe, listener: Listener) -> Column:
-    tags = tuple(sorted(set(filter(None, train.tags[name]))))
-    if recipe.task == "segment":
-        tags = segmentation.TAGS
-    elif train.scheme:
-        tags = train.scheme.tagset(tag[2:] for tag in tags if tag != OUTSIDE)
-    if not tags or (train.scheme and len(tags) == 1):
-        raise DifftagError(f"{train.source}: the training sentences have no {'entities' if tags else f'{name} tags'}")
+    kind = train.kinds[name]
+    tags = kind.tagset(train.tags[name])
+    if not tags:
+        raise DifftagError(f"{train.source}: the training sentences have no {name} {kind.classes_are}")
     if len(tags) > MAX_TAGS:
         raise DifftagError(f"{train.source}: {name} has {len(tags):,} different tags; the limit is {MAX_TAGS:,}")
     order = min(recipe.order, 0 if len(tags) > recipe.head.max_tags else 1 if len(tags) > _MAX_TRIGRAM_TAGS else 2)
     if order < recipe.order:
         limit = _MAX_TRIGRAM_TAGS if order else "head.max_tags"
         listener.note(f"{name} has {len(tags)} tags, more than {limit}, so it gets order {order}")
-    return Column(name, tags, order, train.scheme.name if train.scheme else None)
+    return Column(name, kind, tags, order)

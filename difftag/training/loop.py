@@ -13,13 +13,17 @@ from difftag.nn.network import Network
 from difftag.training.listener import Listener
 from difftag.training.methods import METHODS, Position
 from difftag.training.objective import Objective
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 
 
 class Trainer:
-    def __init__(self, network: Network, objective: Objective, validate: Callable[[], float], team: Team) -> None:
+    """Runs a method epoch by epoch, and validates after each."""
+
+    def __init__(
+        self, network: Network, objective: Objective, validate: Callable[[], float], group: ProcessGroup
+    ) -> None:
         self.network, self.objective, self.validate = network, objective, validate
-        self.method = METHODS[objective.model.recipe.train.method](network, objective, team)
+        self.method = METHODS[objective.recipe.train.method](network, objective, group)
         self.epochs = self.method.epochs
         self.position = Position()
         self.best: dict[str, Tensor] = {}
@@ -50,6 +54,12 @@ class Trainer:
         self.network.load_state_dict(state["weights"], strict=False)
         self.method.restore(state["method"])
 
+    def best_network(self) -> Network:
+        """The network, with its best epoch's weights. This ends the training, and frees the optimiser's memory."""
+        self.network.load_state_dict(self.best, strict=False)
+        del self.method, self.best
+        return self.network
+
     def _weights(self) -> dict[str, Tensor]:
         """Those that training changes."""
         return {name: weight.detach() for name, weight in self.network.named_parameters() if weight.requires_grad}
@@ -57,10 +67,10 @@ class Trainer:
     def _end_epoch(self) -> None:
         at, start = self.position, perf_counter()
         self.network.eval()
-        self.method.settle()
+        self.method.prepare_to_tag()
         with torch.no_grad():
-            score = self.validate() if self.method.team.leads else 0.0
-        if self.method.team.leads and all(score >= record["dev"] for record in at.log):
+            score = self.validate() if self.method.group.leads else 0.0
+        if self.method.group.leads and all(score >= record["dev"] for record in at.log):
             self.best = {name: value.to("cpu", copy=True) for name, value in self._weights().items()}
         at.epoch, at.seconds = at.epoch + 1, at.seconds + perf_counter() - start
         loss = float(at.loss) / self.method.words

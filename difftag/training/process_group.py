@@ -1,4 +1,4 @@
-"""The processes that train one model together under torchrun. Without torchrun, the team is this process."""
+"""The processes that train one model together under torchrun. Without torchrun, the group is this process."""
 
 import gc
 import importlib
@@ -20,7 +20,9 @@ _PATIENCE = timedelta(days=1)  # the leader alone downloads, and runs any teache
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
+    """This process, among those that train one model."""
+
     device: str = "cpu"
     rank: int = 0
     size: int = 1
@@ -39,7 +41,7 @@ class Team:
         return box[0]
 
     def highest(self, value: int) -> int:
-        """Agreed between the hosts, so that no GPU is waited for."""
+        """The highest `value` of any process. It is exchanged between the CPUs, so that none waits for its GPU."""
         return int(self.reduced(torch.tensor(value), "MAX")) if self.size > 1 else value
 
     def reduced(self, value: torch.Tensor, operation: str = "SUM") -> torch.Tensor:
@@ -62,14 +64,14 @@ class Team:
 
 
 @contextmanager
-def joined(device: str) -> Iterator[Team]:
+def joined(device: str) -> Iterator[ProcessGroup]:
     """This process's place. Under torchrun each process takes the GPU of its local rank.
 
     Whatever was trained together must be out of use by the end of the block.
     """
     device = devices.resolve(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "LOCAL_RANK" not in os.environ:
-        yield Team(device)
+        yield ProcessGroup(device)
         return
     if device != "cpu":
         torch.cuda.set_device(device := devices.resolve(f"cuda:{os.environ['LOCAL_RANK']}"))
@@ -79,7 +81,7 @@ def joined(device: str) -> Iterator[Team]:
     distributed.init_process_group("gloo" if device == "cpu" else "cpu:gloo,cuda:nccl", timeout=_PATIENCE)
     try:
         local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        yield Team(device, distributed.get_rank(), distributed.get_world_size(), local_size)
+        yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size(), local_size)
     finally:
         gc.collect()
         distributed.destroy_process_group()

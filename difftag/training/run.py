@@ -3,9 +3,7 @@
 import json
 import os
 import signal
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from time import monotonic
 from typing import Any
@@ -14,24 +12,17 @@ import torch
 
 from difftag import __version__, devices
 from difftag.config.settings import Recipe
-from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
-from difftag.evaluation.comparison import Comparison
 from difftag.experiments.folder import RunFolder
-from difftag.files import write_text
-from difftag.model.spec import Model
-from difftag.nn.export import save_model
-from difftag.nn.network import Network
-from difftag.predict.decoding import Decoding
-from difftag.predict.onnx_scorer import GraphScorer
-from difftag.predict.predictor import Predictor
+from difftag.training import checkpoints
 from difftag.training.dataset import Dataset
+from difftag.training.finish import finish
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
-from difftag.training.precision import export
-from difftag.training.process_group import Team, joined
+from difftag.training.process_group import ProcessGroup, joined
 from difftag.training.setup import set_up
-from difftag.training.tuning import calibrate, choose_agreement, choose_threshold, dev_score
+from difftag.training.signals import deferred_signals
+from difftag.training.tuning import dev_score
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
 _WORK_PER_SAVE = 20  # times as long as saving takes, at least
@@ -47,84 +38,10 @@ def train(
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Train, export and score a model. Returns what `metrics.json` holds; under torchrun, only the leader does."""
-    with joined(device) as team:
-        return _train(recipe, folder, listener if team.leads else Listener(), team, threads, resume, overwrite)
-
-
-def _train(
-    recipe: Recipe,
-    folder: RunFolder,
-    listener: Listener,
-    team: Team,
-    threads: int | None,
-    resume: bool,
-    overwrite: bool,
-) -> dict[str, Any]:
-    with ExitStack() as held:
-        if team.size > 1 and recipe.train.method != "stochastic":
+    with joined(device) as group:
+        if group.size > 1 and recipe.train.method != "stochastic":
             raise DifftagError(f"train.method {recipe.train.method} runs in one process: leave out torchrun")
-        saved = None
-        with team.leader_first():
-            if team.leads and resume:
-                folder.check_holds(recipe)
-        if team.share(resume and folder.finished):
-            listener.note(f"{folder.path} is already finished")
-            return json.loads(folder.metrics.read_bytes()) if team.leads else {}
-        with team.leader_first():
-            if team.leads:
-                folder.check_free(resume, overwrite)
-            dataset = Dataset.read(recipe, listener).for_training(listener)
-            hashes = dataset.hashes()
-            if team.leads:
-                held.enter_context(folder.claimed())
-                folder.check_free(resume, overwrite)
-                saved = folder.resumed(hashes) if resume and folder.checkpoint.exists() else None
-        saved = team.share(saved)
-        # Sums are split between threads, so their number is part of what makes a run repeat.
-        threads = threads or (saved["threads"] if saved else max(1, devices.usable_cores() // team.local_size))
-        identity: dict[str, Any] = {"hashes": hashes, "threads": threads}
-
-        configure(threads, recipe.seed)
-        with team.leader_first():
-            network, objective = set_up(dataset, team.device, listener)
-            if team.leads and saved:  # now that nothing is left open
-                folder.check_holds(objective.model.recipe)
-        model, dev = objective.model, dataset.tagged("dev")
-        trainer = Trainer(network, objective, lambda: dev_score(model, network, dev), team)
-        if saved:
-            trainer.restore(saved)
-            listener.note(f"resuming after {trainer.position.epoch} of {trainer.epochs} epochs")
-        parameters, where = (
-            sum(p.numel() for p in network.parameters()),
-            f"{team.size} × " * (team.size > 1) + team.device,
-        )
-        listener.note(
-            f"training {recipe.model} ({parameters:,} parameters) on {len(objective.types):,} words, on {where}"
-        )
-        _fit(trainer, folder, identity, listener)
-        if not team.leads:
-            return {}
-
-        listener.note("calibrating and exporting the best epoch")
-        network.load_state_dict(trainer.best, strict=False)
-        log = trainer.position.log
-        del trainer, saved  # and with them the optimiser's memory
-        model = replace(model, parameters=sum(p.numel() for p in network.dense()))
-        metrics = _finish(model, network, dataset, dev, folder) | {
-            "best_epoch": max(reversed(log), key=lambda record: record["dev"])["epoch"],
-            "train_seconds": log[-1]["seconds"],
-            "parameters": parameters,
-            "files": {split: {"path": str(path), "sha256": hashes.get(split)} for split, path in dataset.files.items()},
-            "environment": {
-                "difftag": __version__,
-                "torch": str(torch.__version__),
-                "device": team.device,
-                "processes": team.size,
-                "threads": threads,
-            },
-        }
-        folder.finish(metrics)
-        return metrics
+        return _Run(folder, listener if group.leads else Listener(), group, resume, overwrite).run(recipe, threads)
 
 
 def configure(threads: int, seed: int) -> None:
@@ -137,67 +54,131 @@ def configure(threads: int, seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def _fit(trainer: Trainer, folder: RunFolder, identity: dict[str, Any], listener: Listener) -> None:
-    """Run the trainer, saving after each epoch, every few minutes, and when any of its processes is told to stop."""
-    team, stop = trainer.method.team, 0
-    with _deferred_signals() as received:
-        if team.leads:
-            folder.begin(trainer.objective.model.recipe, identity | trainer.state())
+class _Run:
+    """The steps of a run. In a group, the leader alone checks the folder and writes to it."""
+
+    def __init__(
+        self, folder: RunFolder, listener: Listener, group: ProcessGroup, resume: bool, overwrite: bool
+    ) -> None:
+        self.folder, self.listener, self.group = folder, listener, group
+        self.resume, self.overwrite = resume, overwrite
+
+    def run(self, recipe: Recipe, threads: int | None) -> dict[str, Any]:
+        folder = self.folder
+        if self.resume:
+            recipe = self._continued(recipe)
+            if self.group.share(folder.finished):
+                self.listener.note(f"{folder.path} is already finished")
+                return json.loads(folder.metrics.read_bytes()) if self.group.leads else {}
+        with ExitStack() as held:
+            dataset, saved = self._start(recipe, held)
+            # Sums are split between threads, so their number is part of what makes a run repeat.
+            threads = threads or (
+                saved["threads"] if saved else max(1, devices.usable_cores() // self.group.local_size)
+            )
+            configure(threads, recipe.seed)
+            trainer = self._trainer(dataset, saved)
+            del saved
+            with deferred_signals() as received:
+                self._fit(trainer, {"hashes": dataset.hashes, "threads": threads}, received)
+                return self._finish(trainer, dataset, threads, received) if self.group.leads else {}
+
+    def _continued(self, recipe: Recipe) -> Recipe:
+        """The recipe as the folder's run has it, if that is the same run."""
+        with self.group.leader_first():
+            if self.group.leads:
+                recipe = self.folder.continued(recipe)
+                self.folder.check_holds(recipe)
+        return self.group.share(recipe)
+
+    def _start(self, recipe: Recipe, held: ExitStack) -> tuple[Dataset, dict[str, Any] | None]:
+        """Read the data, and only then claim the folder. Gives any checkpoint to go on from."""
+        folder, saved = self.folder, None
+        with self.group.leader_first():
+            if self.group.leads:
+                folder.check_free(self.resume, self.overwrite)
+            dataset = Dataset.read(recipe, self.listener).for_training(self.listener)
+            if self.group.leads:
+                held.enter_context(folder.claimed())
+                folder.check_free(self.resume, self.overwrite)
+                saved = checkpoints.load(folder) if self.resume and folder.checkpoint.exists() else None
+        return dataset, self.group.share(saved)
+
+    def _trainer(self, dataset: Dataset, saved: dict[str, Any] | None) -> Trainer:
+        group = self.group
+        with group.leader_first():
+            if group.leads and saved:
+                self.folder.check_same_files(saved["hashes"], dataset.hashes, among=dataset.hashes)
+            network, objective = set_up(dataset, group.device, self.listener)
+            if group.leads and saved:  # now that all files are read, and no setting is left open
+                self.folder.check_same_files(saved["hashes"], dataset.hashes, among={*saved["hashes"], *dataset.hashes})
+                self.folder.check_holds(objective.recipe)
+        trainer = Trainer(network, objective, lambda: dev_score(objective.spec, network, dataset.tagged("dev")), group)
+        if saved:
+            trainer.restore(saved)
+            self.listener.note(f"resuming after {trainer.position.epoch} of {trainer.epochs} epochs")
+        where = f"{group.size} × {group.device}" if group.size > 1 else group.device
+        sizes = f"({_parameters(trainer):,} parameters) on {len(objective.types):,} words"
+        self.listener.note(f"training {objective.recipe.model} {sizes}, on {where}")
+        return trainer
+
+    def _fit(self, trainer: Trainer, identity: dict[str, Any], received: list[signal.Signals]) -> None:
+        """Run the trainer, saving after each epoch, every few minutes, and when any process is told to stop."""
+        group, folder = self.group, self.folder
+        if group.leads:
+            folder.begin(trainer.objective.recipe, is_new=not trainer.position.words)
+            checkpoints.save(folder, identity | trainer.state())
+            folder.write_log(trainer.position.log)
         saved_at, cost = monotonic(), 0.0
-        for epoch_ended in trainer.run(listener):
-            stop, now = team.highest(max(received, default=0)), monotonic()
-            due = now - saved_at > max(0 if epoch_ended else _SAVE_EVERY, _WORK_PER_SAVE * cost)
-            if team.leads and (due or stop or trainer.position.epoch == trainer.epochs):
-                folder.save(identity | trainer.state())
+        for epoch_ended in trainer.run(self.listener):
+            stop, now = group.highest(max(received, default=0)), monotonic()
+            is_due = now - saved_at > max(0 if epoch_ended else _SAVE_EVERY, _WORK_PER_SAVE * cost)
+            if group.leads and (is_due or stop or trainer.position.epoch == trainer.epochs):
+                checkpoints.save(folder, identity | trainer.state())
                 saved_at, cost = monotonic(), monotonic() - now
-            if team.leads and epoch_ended:
+            if group.leads and epoch_ended:
                 folder.write_log(trainer.position.log)
             if stop:
                 break
-        stop = team.highest(max(received, default=0))  # the others wait here until the leader has saved
-    if stop:
-        name = signal.Signals(stop).name
-        raise DifftagError(f"stopped by {name}; the run is saved in {folder.path}, and --resume continues it")
+        self._stop_on(group.highest(max(received, default=0)))  # the others wait here until the leader has saved
+
+    def _finish(
+        self, trainer: Trainer, dataset: Dataset, threads: int, received: list[signal.Signals]
+    ) -> dict[str, Any]:
+        self.listener.note("calibrating and exporting the best epoch")
+        log, objective, parameters = trainer.position.log, trainer.objective, _parameters(trainer)
+        network, dataset = trainer.best_network(), replace(dataset, recipe=objective.recipe)
+        metrics = finish(
+            objective.spec,
+            network,
+            dataset,
+            self.folder,
+            self.listener,
+            lambda: self._stop_on(max(received, default=0)),
+        )
+        paths = {split: os.pathsep.join(map(str, files)) for split, files in dataset.files.items()}
+        metrics |= {
+            "best_epoch": max(reversed(log), key=lambda record: record["dev"])["epoch"],
+            "train_seconds": log[-1]["seconds"],
+            "parameters": parameters,
+            "files": {split: {"path": path, "sha256": dataset.hashes[split]} for split, path in paths.items()},
+            "environment": {
+                "difftag": __version__,
+                "torch": str(torch.__version__),
+                "device": self.group.device,
+                "processes": self.group.size,
+                "threads": threads,
+            },
+        }
+        self.folder.finish(metrics)
+        return metrics
+
+    def _stop_on(self, number: int) -> None:
+        """End the run if this is a signal's number, and not 0."""
+        if number:
+            name = signal.Signals(number).name
+            raise DifftagError(f"stopped by {name}; the run is saved in {self.folder.path}, and --resume continues it")
 
 
-@contextmanager
-def _deferred_signals() -> Iterator[list[signal.Signals]]:
-    """Collect SIGINT and SIGTERM, rather than stop in the middle of an update."""
-    received: list[signal.Signals] = []
-    kinds = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {kind: signal.signal(kind, lambda number, _: received.append(signal.Signals(number))) for kind in kinds}
-    try:
-        yield received
-    finally:
-        for kind, handler in before.items():
-            signal.signal(kind, handler)
-
-
-def _finish(model: Model, network: Network, dataset: Dataset, dev: Corpus, folder: RunFolder) -> dict[str, Any]:
-    """Tune on dev, write the model, and score it as `eval` would on the device that trained it."""
-    network, device = network.stored(model.recipe.int8), network.device
-    model = choose_agreement(choose_threshold(model, network, dev), network, dataset.tagged("train"), dev)
-    model = calibrate(model, network, dev)
-    graphs, comparison = export(model, network, dev)
-    save_model(folder.model, model, network, graphs)
-
-    predictor = Predictor(model, GraphScorer(graphs.reader()) if device.type == "cpu" else network.to(device))
-    metrics: dict[str, Any] = {}
-    counts = {}
-    for split in (split for split in dataset.splits if split != "train"):
-        gold = dataset.tagged(split)
-        greedy = Comparison.of_model(predictor, gold, Decoding())
-        metrics[split], counts[split] = greedy.summary(), {"greedy": greedy.by_sentence()}
-        if model.diffusion:
-            counts[split]["sample"] = Comparison.of_model(
-                Predictor(model, predictor.scorer), gold, Decoding("sample"), False
-            ).by_sentence()
-    write_text(folder.counts, json.dumps(counts, separators=(",", ":")))
-    seconds = sum(predictor.stopwatch.seconds[stage] for stage in ("embed", "encode", "decode"))
-    return metrics | {
-        "words_per_second": round(sum(len(dataset.tagged(split).words) for split in counts) / seconds),
-        "export": comparison,
-        "threshold": model.threshold,
-        "agreement": bool(model.agreement),
-        "temperatures": {column.name: column.temperature for column in model.columns},
-    }
+def _parameters(trainer: Trainer) -> int:
+    return sum(parameter.numel() for parameter in trainer.network.parameters())

@@ -9,12 +9,13 @@ from difftag.arrays import Array, namespace
 from difftag.corpus.corpus import Corpus
 from difftag.crf import Chain
 from difftag.evaluation.comparison import Comparison
+from difftag.evaluation.of_model import compare
 from difftag.model.agreement import combinations
-from difftag.model.spec import Model
-from difftag.predict.decoding import Decoding
-from difftag.predict.posterior import Belief
+from difftag.model.spec import ModelSpec
+from difftag.predict.posterior import Posterior
 from difftag.predict.predictor import Predictor
 from difftag.predict.scorer import Scorer
+from difftag.tagging.pipeline import Pipeline
 
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.9, 0.99)
 _NOISE = 0.03  # points of dev score that are not worth more denoiser calls
@@ -22,54 +23,64 @@ _TEMPERATURES = (0.5, 4.0)
 _CALIBRATION_WORDS = 50_000
 
 
-def dev_score(model: Model, scorer: Scorer, dev: Corpus) -> float:
-    return Comparison.of_model(Predictor(model, scorer), dev, Decoding(), probabilities=False).headline()
+def dev_score(spec: ModelSpec, scorer: Scorer, dev: Corpus) -> float:
+    return _compared(Predictor(spec, scorer), dev).headline()
 
 
-def choose_threshold(model: Model, scorer: Scorer, dev: Corpus) -> Model:
-    """The lowest threshold, and so the fewest calls, that scores as well as any."""
-    if not model.diffusion:
-        return model
-    predictor = Predictor(model, scorer)
-    scores = {value: _whole_score(predictor.of(replace(model, threshold=value)), dev) for value in _THRESHOLDS}
-    return replace(model, threshold=min(v for v, score in scores.items() if score >= max(scores.values()) - _NOISE))
+def tuned(spec: ModelSpec, scorer: Scorer, train: Corpus, dev: Corpus) -> ModelSpec:
+    return calibrate(choose_agreement(choose_threshold(spec, scorer, dev), scorer, train, dev), scorer, dev)
 
 
-def choose_agreement(model: Model, scorer: Scorer, train: Corpus, dev: Corpus) -> Model:
+def choose_threshold(spec: ModelSpec, scorer: Scorer, dev: Corpus) -> ModelSpec:
+    """The lowest threshold, and so the fewest calls, that scores as well as any.
+
+    Masking is there to make the columns agree, so it is judged by whole words.
+    """
+    if not spec.diffusion or not spec.diffusion.revises(len(spec.columns)):
+        return spec
+    predictor, measure = Predictor(spec, scorer), Comparison.headline
+    if spec.diffusion.hides_tags:
+        measure = Comparison.joint_score
+    scores = {v: measure(_compared(predictor.with_spec(replace(spec, threshold=v)), dev)) for v in _THRESHOLDS}
+    return replace(spec, threshold=min(v for v, score in scores.items() if score >= max(scores.values()) - _NOISE))
+
+
+def choose_agreement(spec: ModelSpec, scorer: Scorer, train: Corpus, dev: Corpus) -> ModelSpec:
     """Hold the columns to the combinations of tags in `train`, unless that loses on `dev`.
 
     Under diffusion that changes no greedy tag unless some are given, so `dev` has no say.
     """
-    if len(model.columns) < 2:
-        return model
-    agreeing = replace(model, combinations=combinations(model.tag_ids(train.tags, len(train.words))))
-    predictor = Predictor(model, scorer)
-    return agreeing if model.diffusion else max(agreeing, model, key=lambda own: _whole_score(predictor.of(own), dev))
+    if len(spec.columns) < 2:
+        return spec
+    agreeing = replace(spec, combinations=combinations(spec.tag_ids(train.tags, len(train.words))))
+    if spec.diffusion:
+        return agreeing
+    predictor = Predictor(spec, scorer)
+    return max(agreeing, spec, key=lambda candidate: _compared(predictor.with_spec(candidate), dev).joint_score())
 
 
-def calibrate(model: Model, scorer: Scorer, dev: Corpus) -> Model:
+def calibrate(spec: ModelSpec, scorer: Scorer, dev: Corpus) -> ModelSpec:
     """Give each column the temperature at which its marginals find the dev tags most likely."""
     dev = dev.first(_CALIBRATION_WORDS)
-    gold = model.tag_ids(dev.tags, len(dev.words))
-    found = Predictor(replace(model, threshold=0.0), scorer).each_batch(
+    gold = spec.tag_ids(dev.tags, len(dev.words))
+    found = Predictor(replace(spec, threshold=0.0), scorer).each_batch(
         dev.words, dev.lengths, lambda batch, decoded: (decoded.chains, scorer.array(gold[batch.index]))
     )
 
     def best_temperature(c: int) -> float:
         return _minimise(lambda t: sum(_loss(chains[c].scaled(1 / t), tags[..., c]) for chains, tags in found))
 
-    return replace(
-        model, columns=tuple(replace(x, temperature=best_temperature(c)) for c, x in enumerate(model.columns))
-    )
+    columns = (replace(column, temperature=best_temperature(c)) for c, column in enumerate(spec.columns))
+    return replace(spec, columns=tuple(columns))
 
 
-def _whole_score(predictor: Predictor, dev: Corpus) -> float:
-    return Comparison.of_model(predictor, dev, Decoding(), probabilities=False).whole_score()
+def _compared(predictor: Predictor, dev: Corpus) -> Comparison:
+    return compare(Pipeline(predictor), dev, probabilities=False)
 
 
 def _loss(chain: Chain, gold: Array) -> float:
     xp = namespace(gold)
-    scores = Belief(chain).of_tags(xp.clip(gold, 0, None))
+    scores = Posterior(chain).of_tags(xp.clip(gold, 0, None))
     # A gold tag that the scheme bans at its place must not decide the sum.
     return -float(xp.sum(chain.total(xp.where((gold < 0) | (scores < -1e4), 0.0, scores))))
 

@@ -1,17 +1,14 @@
 """Untagged text for a teacher to label, less whatever would give away a dev or test sentence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from difftag.corpus import segmentation
-from difftag.corpus.corpus import Corpus, Document
-from difftag.formats import FileOptions
-from difftag.formats.raw import Prose
-from difftag.model.lexicon import view
-from difftag.tokenizer.tables import Tokenizer
+from difftag.corpus.labelled import LabelledFile
+from difftag.formats.options import FileOptions
+from difftag.model.lexicon import normalise
+from difftag.text.graphemes import graphemes
+from difftag.text.tokens import Tokenizer
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 
@@ -31,34 +28,30 @@ class HeldOut:
 
     @staticmethod
     def _marks(sentence: Sentence) -> Iterator[str]:
-        words = [view(word).casefold() for word in sentence]
+        words = [normalise(word).casefold() for word in sentence]
         plain = list(filter(None, (word if word.isalnum() else "".join(filter(str.isalnum, word)) for word in words)))
         yield "".join(plain or words)
         yield from ("".join(plain[i : i + _RUN]) for i in range(len(plain) - _RUN + 1))
 
 
-def untagged(dataset: Dataset, listener: Listener) -> Iterator[list[Sentence]]:
-    """Each file's sentences, in the units that the model tags, without repeats."""
-    settings, segment = dataset.recipe.distill, dataset.recipe.task == "segment"
+def untagged(dataset: Dataset, tokenizer: Callable[[], Tokenizer], listener: Listener) -> Iterator[list[Sentence]]:
+    """Each file's sentences, in the units that the model tags, without repeats. Raw text goes through `tokenizer`."""
+    settings = dataset.recipe.distill
+    options = FileOptions(settings.format, encoding=dataset.recipe.corpus.encoding)
     held_out = HeldOut(s for split in dataset.splits if split != "train" for s in dataset.tagged(split).sentences())
     seen = set(dataset.tagged("train").sentences())
-    for path in map(Path, settings.text):
-        options = FileOptions(settings.format)
-        prose = Prose(Tokenizer.learn(dataset.text)) if options.format_of(path) == "raw" and not segment else None
-        corpus = Document(path, options, prose).corpus("tag", ())
-        new = [s for s in dict.fromkeys(_units(corpus, segment).sentences()) if s not in seen]
+    for number, path in enumerate(map(Path, settings.text), 1):
+        needs_cutting = options.format_of(path) in ("raw", "xml", "jsonl") and not dataset.of_graphemes
+        file = LabelledFile(path, options, options.reader(path, tokenizer) if needs_cutting else None)
+        dataset.hashes[f"untagged {number}"] = file.sha256
+        sentences = file.corpus({}).sentences()
+        if dataset.of_graphemes:  # each stretch between spaces is then a sentence
+            sentences = [tuple(graphemes([stretch])[0]) for stretch in file.words]
+        new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in seen]
         kept = [sentence for sentence in new if sentence not in held_out]
         seen.update(kept)
         listener.note(
-            f"{path.name}: {sum(map(len, kept)):,} words; left out {len(corpus.lengths) - len(new):,} repeated"
+            f"{path.name}: {sum(map(len, kept)):,} words; left out {len(sentences) - len(new):,} repeated"
             f" sentences, and {len(new) - len(kept):,} that overlap dev or test"
         )
         yield kept
-
-
-def _units(corpus: Corpus, segment: bool) -> Corpus:
-    """For a segmenter, each stretch between spaces is a sentence of graphemes."""
-    if not segment:
-        return corpus
-    units, lengths = segmentation.graphemes(corpus.words)
-    return Corpus(corpus.source, units, lengths, np.zeros(len(units), np.int64), [], {})

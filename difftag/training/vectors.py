@@ -7,9 +7,10 @@ import numpy as np
 
 from difftag.arrays import Floats
 from difftag.errors import DifftagError, Fault, InputError, quote
-from difftag.files import read_text
-from difftag.formats.block import MAX_CHARACTERS
-from difftag.model.lexicon import view
+from difftag.files import Input
+from difftag.formats.reader import MAX_CHARACTERS
+from difftag.model.lexicon import normalise
+from difftag.text.spacing import with_plain_line_ends
 
 
 def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
@@ -34,7 +35,7 @@ def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
             raise InputError([Fault(str(path), number, message)]) from None
         if any("\udc80" <= character <= "\udcff" for character in word):
             raise InputError([Fault(str(path), number, f"the word {quote(word)} is not UTF-8")])
-        vectors.setdefault(view(word), vector)
+        vectors.setdefault(normalise(word), vector)
         if len(vectors) == limit:
             break
     else:
@@ -48,18 +49,24 @@ def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
 def _numbers_at_end(fields: list[str], counts: Callable[[str], bool] = bool) -> int:
     """How many of the last fields are numbers. The first field is a word, whatever it looks like."""
     for found, field in enumerate(fields[:0:-1]):
-        try:
-            float(field if counts(field) else "")
-        except ValueError:
+        if not (counts(field) and _is_number(field)):
             return found
     return max(0, len(fields) - 1)
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     number, partial = 0, ""
-    for piece in read_text(path, 1 << 20):
-        *lines, partial = (partial + piece).split("\n")
+    for piece in Input(path).pieces(1 << 20):
+        *lines, partial = with_plain_line_ends(partial + piece).split("\n")
         yield from ((number + i, line) for i, line in enumerate(lines, 1) if line.strip())
         number += len(lines)
         if len(partial) > MAX_CHARACTERS:

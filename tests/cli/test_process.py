@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from conftest import CASES, spawn
+from support import CASES, assert_fails, in_torch, spawn
 
 from difftag import __version__
 
@@ -31,7 +31,8 @@ def test_head_ends_it_quietly(pos, data, write):
     with spawn("tag", pos, write("big.conllu", (data / "train.conllu").read_bytes() * 50)) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert process.stderr.read() == b""
+        assert process.wait() == 0
 
 
 def test_tagging_imports_nothing_heavy(pos):
@@ -44,7 +45,7 @@ def test_tagging_imports_nothing_heavy(pos):
 
 def test_version_and_a_wrong_call(difftag):
     assert difftag("--version").out == f"difftag {__version__}\n"
-    assert difftag("tag").code == difftag("tag", "x.pt", "--format", "xml").code == 2
+    assert difftag("tag").code == difftag("tag", "x.pt", "--format", "pdf").code == 2
 
 
 def rewritten(model, target, change):
@@ -69,7 +70,9 @@ def test_what_is_no_usable_model_gets_one_line(difftag, pos, write, tmp_path):
         (rewritten(pos, tmp_path / "bad.pt", lambda n, data: data[:99] if n.endswith("onnx") else data), "damaged"),
     ]:
         result = difftag("tag", model, CASES / "mwt.conllu")
-        assert (result.code, result.out, result.err.count("\n"), message in result.err) == (1, "", 1, True), result
+        assert_fails(result, 1, message)
+        assert result.out == ""
+        assert result.err.count("\n") == 1
 
 
 def test_a_missing_file_or_gpu_gets_one_line(difftag, pos):
@@ -79,7 +82,8 @@ def test_a_missing_file_or_gpu_gets_one_line(difftag, pos):
         "error: missing.conllu: no such file\n",
     )
     result = difftag("tag", pos, "--device", "cuda:99")
-    assert (result.code, result.err.count("\n"), "CUDA GPU" in result.err) == (1, 1, True)
+    assert_fails(result, 1, "CUDA GPU")
+    assert result.err.count("\n") == 1
 
 
 def test_the_model_file_opens_in_torch_and_holds_no_paths(pos, data):
@@ -92,8 +96,6 @@ def test_loading_runs_no_code(pos, tmp_path):
     import pickle
 
     from difftag.errors import DifftagError
-    from difftag.model.archive import open_model
-    from difftag.nn.network import load_network
 
     class Trap:
         def __reduce__(self):
@@ -101,8 +103,8 @@ def test_loading_runs_no_code(pos, tmp_path):
 
     trap = pickle.dumps(Trap(), protocol=2)
     path = rewritten(pos, tmp_path / "trap.pt", lambda name, data: trap if name.endswith("data.pkl") else data)
-    with pytest.raises(DifftagError, match="damaged"), open_model(path) as (model, _):
-        load_network(model, path, "cpu")
+    with pytest.raises(DifftagError, match="damaged"):
+        in_torch(path)
     assert not (tmp_path / "ran").exists()
 
 
@@ -110,13 +112,13 @@ def test_bench_reports_its_measurements(difftag, pos, data):
     result = difftag("bench", pos, data / "dev.conllu", "--json", "--repeats", 1).json
     assert result["words"] == difftag("eval", pos, data / "dev.conllu", "--json").json["words"]
     assert min(result[key] for key in ("words_per_second", "startup_seconds", "peak_memory_mb", "latency_ms")) > 0
-    assert set(result["stage_seconds"]) == {"read", "embed", "encode", "decode", "write"}
+    assert set(result["stage_seconds"]) == {"read", "embed", "encode", "decode", "lemmatise", "write"}
 
 
 @pytest.mark.parametrize(("name", "sentence"), [("conllu", "1\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n\n"), ("text", "the {}\n")])
 def test_forked_workers_write_what_one_process_does(difftag, pos, write, monkeypatch, name, sentence):
     monkeypatch.setattr("difftag.formats.conllu.Conllu.read_size", 2000)
-    monkeypatch.setattr("difftag.formats.lines.Converted.read_size", 500)
+    monkeypatch.setattr("difftag.formats.prose.Prose.read_size", 500)
     forks, fork = [], os.fork
     monkeypatch.setattr(os, "fork", lambda: forks.append(1) or fork())
     path = write("in", "".join(sentence.format("\0" if i == 700 else f"w{i}s") for i in range(900)))

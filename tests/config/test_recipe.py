@@ -4,45 +4,51 @@ import numpy as np
 import pytest
 import torch
 
-from difftag.config import loader as recipe
+from difftag.columns import Tags
+from difftag.config import loader, packaged
 from difftag.errors import DifftagError
 from difftag.experiments import grid
+from difftag.model.column import Column
 from difftag.model.lexicon import Lexicon
-from difftag.model.spec import Column, Model
+from difftag.model.spec import ModelSpec
 from difftag.nn.network import Network
+from difftag.training.design import architecture_of
 
 
 def test_every_packaged_recipe_loads():
-    paths = list(map(recipe.find, recipe.names()))
+    paths = list(map(packaged.find, packaged.names()))
     loaded = [
         point.recipe
         for path in paths
         for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
     ]
-    loaded += map(recipe.load, paths)
-    assert {each.data for each in loaded} - {None} == set(recipe.names("data"))
-    assert {each.model for each in loaded} == set(recipe.names("model"))
+    loaded += map(loader.load, paths)
+    assert {each.data for each in loaded} - {None} == set(packaged.fragments("data"))
+    assert {each.model for each in loaded} == set(packaged.fragments("model"))
 
 
 def test_the_merge_order(write):
     path = write("r.yaml", "data: fr_gsd\nmodel: uni\nsize: s\nencoder:\n  depth: 2\ncolumns: [xpos]\n")
-    loaded = recipe.load(path, ["model=diff_mf", "encoder.width=64", "seed=010"])
-    assert (loaded.order, loaded.inference.kind, loaded.corpus.name, loaded.columns) == (
-        1,
-        "mean_field",
-        "fr_gsd",
-        ("xpos",),
-    )
-    assert (loaded.encoder.kind, loaded.encoder.depth, loaded.encoder.width, loaded.seed) == ("transformer", 2, 64, 10)
-    assert recipe.load(write("again.yaml", recipe.dump(loaded))) == loaded
+    loaded = loader.load(path, ["model=diff_mf", "encoder.width=64", "seed=010"])
+    assert loaded.order == 1
+    assert loaded.inference.kind == "mean_field"
+    assert loaded.corpus.name == "fr_gsd"
+    assert loaded.columns == ("xpos",)
+    assert loaded.encoder.kind == "transformer"
+    assert loaded.encoder.depth == 2
+    assert loaded.encoder.width == 64
+    assert loaded.seed == 10
+    assert loader.load(write("again.yaml", loader.dump(loaded))) == loaded
 
 
 def test_values_are_typed_by_their_key(write, tmp_path):
     text = "\ufeffcolumns: [no]\r\ntrain:\r\n  learning_rate: 3e-5\r\ncorpus:\r\n  train: 1.10\r\n"
     text += "embedding.bigrams: no\r\n"
-    loaded = recipe.load(write("r.yaml", text))
-    assert (loaded.columns, loaded.train.learning_rate, loaded.embedding.bigrams) == (("no",), 3e-5, False)
-    assert loaded.corpus.train == str(tmp_path / "1.10")
+    loaded = loader.load(write("r.yaml", text))
+    assert loaded.columns == ("no",)
+    assert loaded.train.learning_rate == 3e-5
+    assert not loaded.embedding.bigrams
+    assert loaded.corpus.train == (str(tmp_path / "1.10"),)
 
 
 def test_all_mistakes_are_named_at_once(write):
@@ -51,7 +57,7 @@ def test_all_mistakes_are_named_at_once(write):
         "model: difmf\ntrain:\n  epochs: 5\n  epochs: 50\n  batch_szie: 16\n  warmup: 2\ntask: nre\nclip: 1\nseed: x\n",
     )
     with pytest.raises(DifftagError) as error:
-        recipe.load(path)
+        loader.load(path)
     for line, message in [
         (1, "diff_mf?"),
         (4, "repeated"),
@@ -83,15 +89,21 @@ def test_all_mistakes_are_named_at_once(write):
 )
 def test_an_impossible_recipe_is_refused(write, text, message):
     with pytest.raises(DifftagError, match=message):
-        recipe.load(write("r.yaml", text))
+        loader.load(write("r.yaml", text))
 
 
 @pytest.mark.parametrize(("size", "millions"), [("xs", 20), ("s", 40), ("m", 60), ("l", 80), ("xl", 650)])
 @pytest.mark.parametrize("types", [5_000, 50_000])  # German-GSD has about 50,000
 def test_the_papers_sizes(size, millions, types):
     for model in ["uni", "crf", "diff_uni", "diff_mf"][: 2 if size == "xs" else 4]:
-        settings = recipe.load(None, [f"size={size}", f"model={model}"])
+        settings = loader.load(None, [f"size={size}", f"model={model}"])
         lexicon = Lexicon.learn(list(map(str, range(types))), np.array([types]), settings.embedding)
         with torch.device("meta"):
-            network = Network(Model(settings, lexicon, (Column("upos", tuple("abcdefghijklmnopq"), settings.order),)))
+            network = Network(
+                ModelSpec(
+                    architecture_of(settings),
+                    lexicon,
+                    (Column("upos", Tags(), tuple("abcdefghijklmnopq"), settings.order),),
+                )
+            )
         assert sum(p.numel() for p in network.parameters()) == pytest.approx(millions * 1e6, rel=0.1)

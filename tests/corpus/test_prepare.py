@@ -9,7 +9,7 @@ from threading import Thread
 import platformdirs
 import pytest
 import synthetic
-from conftest import CASES
+from support import CASES, assert_fails
 
 from difftag.corpus.datasets import blob_id
 
@@ -30,14 +30,17 @@ TREEBANK = synthetic.treebank(5, 0).encode()
 )
 def test_statistics(difftag, name, sentences, words, entities):
     [found] = difftag("prepare", CASES / name, "--json").json.values()
-    assert (found["sentences"], found["words"], found.get("entities")) == (sentences, words, entities)
+    assert found["sentences"] == sentences
+    assert found["words"] == words
+    assert found.get("entities") == entities
 
 
 def test_every_fault_of_every_file_is_listed(difftag):
     result = difftag(
         "prepare", *(CASES / name for name in ("ner-bad-labels.bio", "ner-bare-labels.bio", "bad-utf8.conllu"))
     )
-    assert (result.code, [int(line.split(":")[2]) for line in result.err.splitlines()]) == (1, [1, 4, 5, 8, 11, 38, 10])
+    assert_fails(result, 1)
+    assert [int(line.split(":")[2]) for line in result.err.splitlines()] == [1, 4, 5, 8, 11, 38, 10]
 
 
 @pytest.fixture
@@ -84,7 +87,8 @@ def test_a_download_is_checked_and_then_reused(difftag, server):
 def test_a_failed_download_leaves_nothing(difftag, server, cache, body, missing, message):
     server.body, server.missing = body, missing
     result = difftag("prepare", "fr_gsd", server.setting)
-    assert (result.code, message in result.err, list(cache.rglob("*"))) == (1, True, [])
+    assert_fails(result, 1, message)
+    assert list(cache.rglob("*")) == []
 
 
 def test_any_treebank_comes_by_its_repository_and_must_stay_as_it_first_came(difftag, server, cache):

@@ -200,7 +200,7 @@ def test_constrained_decoding_is_legal_and_keeps_given_tags(make, method, name):
     chain = make(tuple(lengths), len(tags), scale=4, dtype=np.float32)
     given = np.full((6, 6), UNKNOWN)
     given[:, 1] = tags.index("I-B")
-    chain = chain.given(like(given, chain.lengths)).under(Grammar(*scheme.grammar(tags)))
+    chain = chain.given(like(given, chain.lengths)).constrained_by(Grammar(*scheme.grammar(tags)))
     uniform = like(np.random.default_rng(0).random((6, 6)), chain.unary)
     resolved = method.resolve(chain)
     for paths in (method.decode(chain), forward_backward(resolved).sample(uniform), n_best(resolved, 2)[0][:, 0]):

@@ -6,12 +6,12 @@ from random import Random
 import numpy as np
 import pytest
 import synthetic
-from conftest import CASES
 from seqeval import scheme as seqeval_schemes
 from seqeval.metrics import classification_report
+from support import CASES, assert_fails
 from udtools import udeval
 
-from difftag.evaluation import metrics
+from difftag.columns import metrics
 from difftag.text.spans import Scheme
 
 
@@ -56,20 +56,29 @@ def test_the_known_answers(difftag):
         ]
 
     upos = scores("eval-pos", "conllu")["upos"]
-    assert (upos["accuracy"], upos["sentence_accuracy"], "unknown_word_accuracy" in upos) == (80, 0, False)
+    assert upos["accuracy"] == 80
+    assert upos["sentence_accuracy"] == 0
+    assert "unknown_word_accuracy" not in upos
     assert upos["confusions"] == [{"gold": "NOUN", "predicted": "ADJ", "count": 1}]
-    assert (upos["per_tag"]["ADJ"]["precision"], upos["per_tag"]["NOUN"]["recall"]) == (50, 50)
+    assert upos["per_tag"]["ADJ"]["precision"] == 50
+    assert upos["per_tag"]["NOUN"]["recall"] == 50
     ner = scores("eval-illformed", "bio")["ner"]
-    assert (ner["precision"], ner["recall"], ner["strict"]["precision"], ner["strict"]["recall"]) == (60, 75, 50, 25)
+    assert ner["precision"] == 60
+    assert ner["recall"] == 75
+    assert ner["strict"]["precision"] == 50
+    assert ner["strict"]["recall"] == 25
     words = scores("seg-eval", "txt")["words"]
-    assert (words["gold"], words["predicted"], words["right"], words["f1"]) == (8, 8, 4, 50)
+    assert words["gold"] == 8
+    assert words["predicted"] == 8
+    assert words["right"] == 4
+    assert words["f1"] == 50
 
 
 def test_files_that_differ_in_their_words_are_refused(difftag):
     gold, truncated = CASES / "eval-pos.gold.conllu", CASES / "eval-pos.truncated.conllu"
     for files in [(gold, truncated), (truncated, gold)]:
         result = difftag("eval", *files)
-        assert (result.code, "sentence v1, word 4" in result.err) == (1, True)
+        assert_fails(result, 1, "sentence v1, word 4")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +86,7 @@ def test_files_that_differ_in_their_words_are_refused(difftag):
 )
 def test_a_file_with_nothing_to_score_is_an_error(difftag, pos, name, message):
     result = difftag("eval", pos, CASES / f"{name}.conllu")
-    assert (result.code, message in result.err) == (1, True)
+    assert_fails(result, 1, message)
 
 
 def test_a_partly_tagged_file_is_scored_where_it_is_tagged(difftag, pos):
@@ -92,7 +101,8 @@ def test_a_model_scores_as_its_output_does(difftag, request, data, write, model,
     source = write("raw.txt", gold.read_text().replace(" ", "")) if suffix == "txt" else gold
     tagged = write("out.conllu" if suffix == "txt" else f"out.{suffix}", difftag("tag", model, source).out)
     direct, indirect = difftag("eval", model, gold, "--json").json, difftag("eval", gold, tagged, "--json").json
-    assert (direct["sentences"], direct["words"]) == (60, indirect["words"])
+    assert direct["sentences"] == 60
+    assert direct["words"] == indirect["words"]
     for column, scores in direct["scores"].items():
         assert scores[key] == indirect["scores"][column][key] > 85
         assert scores["calibration_error"] < 10
@@ -101,12 +111,15 @@ def test_a_model_scores_as_its_output_does(difftag, request, data, write, model,
 def test_unknown_words_are_those_that_training_lacked(difftag, pos, write):
     gold = write("gold.conllu", synthetic.conllu([[("the", "X", "_", "_", "_"), ("zebras", "NOUN", "_", "_", "_")]]))
     scores = difftag("eval", pos, gold, "--json").json["scores"]["upos"]
-    assert (scores["accuracy"], scores["unknown_word_accuracy"], scores["unknown_words"]) == (50, 100, 1)
+    assert scores["accuracy"] == 50
+    assert scores["unknown_word_accuracy"] == 100
+    assert scores["unknown_words"] == 1
 
 
 def test_an_unseen_entity_type_is_a_miss(difftag, ner):
     scores = difftag("eval", ner, CASES / "ner-unseen.dev.bio", "--json").json["scores"]["ner"]
-    assert (scores["gold"], scores["per_type"]["EVENT"]["recall"]) == (3, 0)
+    assert scores["gold"] == 3
+    assert scores["per_type"]["EVENT"]["recall"] == 0
 
 
 def test_a_planted_error_is_the_first_suspect(difftag, pos, data, write):
@@ -116,7 +129,10 @@ def test_a_planted_error_is_the_first_suspect(difftag, pos, data, write):
     [first, *_] = difftag("eval", pos, write("gold.conllu", "\n".join(lines)), "--suspects", 5, "--json").json[
         "suspects"
     ]
-    assert (first["line"], first["word"], first["given"], first["predicted"]) == (row + 1, "will", "NOUN", "AUX")
+    assert first["line"] == row + 1
+    assert first["word"] == "will"
+    assert first["given"] == "NOUN"
+    assert first["predicted"] == "AUX"
     assert first["sentence"] == [line for line in lines[:row] if line.startswith("#")][-1].split()[-1]
 
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import CASES, build, shaken
+from support import CASES, build, shaken
 
 from difftag.experiments.summary import error_reduction
 from difftag.predict.decoding import Decoding
@@ -34,8 +34,12 @@ def runs(pos, tmp_path):
 
 def test_seeds_are_averaged_and_missing_ones_shown(difftag, runs):
     base, other = difftag("eval", runs, "--split", "dev", "--json").json["groups"]
-    assert (base["mean"], base["standard_deviation"], base["error_reduction"]) == (85, pytest.approx(50**0.5), None)
-    assert (other["mean"], other["seeds"], other["missing_seeds"]) == (94, ["1"], ["2"])
+    assert base["mean"] == 85
+    assert base["standard_deviation"] == pytest.approx(50**0.5)
+    assert base["error_reduction"] is None
+    assert other["mean"] == 94
+    assert other["seeds"] == ["1"]
+    assert other["missing_seeds"] == ["2"]
     assert other["error_reduction"]["low"] < other["error_reduction"]["percent"] == pytest.approx(60)
     assert "1 (missing: 2)" in difftag("eval", runs, "--split", "dev").out
     assert "--split dev" in difftag("eval", runs).err
@@ -84,7 +88,7 @@ def test_a_trace_follows_the_real_decoding(data, decode):
     assert found.steps == [16, 8, 4, 2, 1] and (found.best[0] != found.best[-1]).any()
     assert (found.best[0] == predictor.predict(dev.words, dev.lengths).tags[0]).all()
     assert (found.seen[1:] == found.best[:-1]).all() == (decode == "greedy")
-    last = predictor.of(replace(model, threshold=2.0)).predict(dev.words, dev.lengths).tags[0]
+    last = predictor.with_spec(replace(model, threshold=2.0)).predict(dev.words, dev.lengths).tags[0]
     assert (found.best[-1] == last).all() == (decode == "greedy")
 
 
@@ -94,5 +98,7 @@ def test_eval_and_tag_show_the_calls(difftag, pos, ner, data):
     lines = [
         line.split() for line in difftag("tag", pos, data / "dev.conllu", "--trace", "--columns=upos").out.split("\n")
     ]
-    assert (lines[0][:2], lines[1][:2], lines[10][:3]) == (["upos", "the"], ["t=16", "sees"], ["t=1", "says", "DET"])
+    assert lines[0][:2] == ["upos", "the"]
+    assert lines[1][:2] == ["t=16", "sees"]
+    assert lines[10][:3] == ["t=1", "says", "DET"]
     assert difftag("tag", ner, CASES / "mwt.conllu", "--trace").code == 2

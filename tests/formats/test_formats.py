@@ -8,9 +8,9 @@ from pathlib import Path
 import conllu
 import pytest
 import regex
-from conftest import CASES
+from support import CASES, assert_fails
 
-from difftag.formats.lines import Converted
+from difftag.formats.prose import Prose
 
 
 def lines(result):
@@ -33,7 +33,8 @@ def test_text_splits_at_spaces_and_tabs_only(difftag, pos):
 
 def test_a_fault_in_text_points_at_the_users_line(difftag, pos, write):
     result = difftag("tag", pos, write("in", b"the cat\n\nthe caf\xe9\nthe dog\n"), "--format", "text")
-    assert (result.code, ":3: " in result.err, len(conllu.parse(result.out))) == (1, True, 1)
+    assert_fails(result, 1, ":3: ")
+    assert len(conllu.parse(result.out)) == 1
 
 
 def test_slash_splits_at_the_last_slash(difftag, pos, write):
@@ -53,7 +54,7 @@ def test_raw_prose_becomes_conllu_that_agrees_with_its_text(difftag, pos, write,
         "A title", "The old ferry will open (quietly), and the red owls will hunt.", "The cat will walk!",
     ]  # fmt: skip
     assert [token["form"] for token in sentences[1][5:9]] == ["(", "quietly", ")", ","]
-    monkeypatch.setattr(Converted, "read_size", 5)
+    monkeypatch.setattr(Prose, "read_size", 5)
     assert difftag("tag", pos, path).out == result.out
 
 
@@ -100,7 +101,7 @@ def test_keep_finds_a_legal_sequence_or_says_that_there_is_none(difftag, ner):
     tags = [line.partition("\t")[2] for line in lines(difftag("tag", ner, CASES / "ner-partial.bio", "--keep"))]
     assert tags[2:4] == ["B-LOC", "I-LOC"]
     result = difftag("tag", ner, CASES / "ner-partial-impossible.bio", "--keep")
-    assert (result.code, ":2: I-LOC cannot follow O" in result.err) == (1, True)
+    assert_fails(result, 1, ":2: I-LOC cannot follow O")
 
 
 @pytest.mark.parametrize("options", [[], ["--n-best", 3, "--confidence"], ["--decode", "sample", "--draws", 3]])
@@ -139,7 +140,7 @@ def test_compressed_files_are_read_and_written_whole_or_not_at_all(difftag, pos,
     expected = difftag("tag", pos, data / "dev.conllu").out.encode()
     for cut in (0, len(packed) // 2, len(packed) - 2):
         result = difftag("tag", pos, write(f"in.conllu.{suffix}", packed[:cut]), "-o", output)
-        assert (result.code, "cannot be read to its end" in result.err) == (1, True)
+        assert_fails(result, 1, "cannot be read to its end")
     assert module.decompress(output.read_bytes()) == expected
     assert len(list(tmp_path.iterdir())) == 2
 
@@ -161,7 +162,7 @@ def test_an_input_is_never_written_over(difftag, pos, write, tmp_path):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_an_error(difftag, pos):
     result = difftag("tag", pos, CASES / "mwt.conllu", "-o", "/dev/full")
-    assert (result.code, "No space left" in result.err) == (1, True)
+    assert_fails(result, 1, "No space left")
 
 
 def test_pretty_output_lines_up_and_holds_no_control_sequence(difftag, pos, write):
@@ -180,12 +181,14 @@ def test_spaces_around_a_word_do_not_change_its_tag(difftag, pos, write):
 def test_one_tag_cell_belongs_to_the_models_first_column(difftag, pos, write):
     slash = difftag("tag", pos, write("in", "the/DET cat/_\n"), "--format", "slash", "--keep")
     columns = difftag("tag", pos, write("in.tsv", "the\tDET\ncat\t_\n"), "--keep")
-    assert (slash.out, lines(columns)[1]) == ("the/DET cat/NOUN\n", "cat\tNOUN\tNN\tNumber=Sing")
+    assert slash.out == "the/DET cat/NOUN\n"
+    assert lines(columns)[1] == "cat\tNOUN\tNN\tNumber=Sing\tcat"
 
 
 def test_conllu_under_another_suffix_is_not_taken_for_columns(difftag, pos, write):
     result = difftag("tag", pos, write("in.conll", (CASES / "mwt.conllu").read_bytes()))
-    assert (result.code, result.out, "--format conllu" in result.err) == (1, "", True)
+    assert_fails(result, 1, "--format conllu")
+    assert result.out == ""
 
 
 def test_a_first_sentence_of_numbers_is_not_a_column_of_ids(difftag, write):

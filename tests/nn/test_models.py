@@ -6,16 +6,19 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from conftest import agree_at_any_length, build, fit, shaken
+from support import agree_at_any_length, build, fit, shaken, tagger_of
 
 from difftag.arrays import to_numpy
+from difftag.columns import Entities
 from difftag.nn.layers import Dropout
 from difftag.predict import word_cache
 from difftag.predict.decoding import Decoding
 from difftag.predict.predictor import Predictor
-from difftag.tagging.labeller import Labeller, Options
-from difftag.tagging.tagger import Tagger
-from difftag.text.spans import spans_in
+from difftag.tagging.annotator import Options
+from difftag.tagging.labeller import Labeller
+from difftag.tagging.pipeline import Pipeline
+from difftag.text.record import Record
+from difftag.text.spans import Scheme, spans_in
 from difftag.training.tuning import calibrate
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
@@ -54,13 +57,11 @@ def test_no_decoder_gives_an_illegal_sequence_even_untrained(data, name, device)
     predictor, dev = Predictor(replace(model, threshold=0.99), shaken(network).to(device)), dataset.splits["dev"]
     given = {"ner": [tag if tag.startswith("I") and i % 2 else "_" for i, tag in enumerate(dev.tags["ner"])]}
     for options in [Options(confidence=True), Options("sample", draws=3), Options(n_best=3)]:
-        for reading in Labeller(predictor, options).label(dev.words, dev.lengths, given):
-            exists = (
-                np.repeat(~np.isnan(reading.probabilities), dev.lengths)
-                if options.n_best > 1
-                else [True] * len(dev.words)
-            )
-            assert not [i for i, _ in dev.scheme.illegal(reading.tags["ner"], dev.lengths) if exists[i]]
+        for reading in Labeller(Pipeline(predictor), options).annotate(Record(dev.words, dev.lengths), given):
+            exists = [True] * len(dev.words)
+            if options.n_best > 1:
+                exists = np.repeat(~np.isnan(reading.probabilities), dev.lengths)
+            assert not [i for i, _ in dev.kinds["ner"].scheme.illegal(reading.tags["ner"], dev.lengths) if exists[i]]
             assert all(
                 tag in ("_", own) for tag, own, ok in zip(given["ner"], reading.tags["ner"], exists, strict=True) if ok
             )
@@ -69,9 +70,11 @@ def test_no_decoder_gives_an_illegal_sequence_even_untrained(data, name, device)
 @pytest.mark.parametrize(("name", "scheme"), list(product(["crf", "mf", "uni", "crf order=2"], ["iob2", "bioes"])))
 def test_confidence_in_tags_and_entities_matches_enumeration(data, name, scheme):
     model, network, _ = build(data, "ner", "bio", *f"model={name}".split())
-    column = replace(model.columns[0], scheme_name=scheme, temperature=1.7)
-    model = replace(model, columns=(replace(column, tags=column.scheme.tagset(["X"] if scheme == "bioes" else "XY")),))
-    tagger = Tagger(Predictor(model, shaken(network)))
+    column = replace(model.columns[0], kind=Entities(Scheme(scheme)), temperature=1.7)
+    model = replace(
+        model, columns=(replace(column, tags=column.kind.scheme.tagset(["X"] if scheme == "bioes" else "XY")),)
+    )
+    tagger = tagger_of(model, shaken(network))
     sentences = [["Port", "Askel", "can"], ["see", "Mills", ("Askel", "I-X"), "dog"], [("Askel", "B-X"), "owl"]]
     for tagged in tagger.tag(sentences, n_best=100, confidence=True, keep=True):
         readings = [tagged, *tagged.alternatives]
@@ -96,9 +99,9 @@ def test_calibration_finds_the_temperature_that_drew_the_tags(data):
 
 def test_a_full_word_cache_starts_again_without_changing_any_vector(data, monkeypatch):
     model, network, _ = build(data, "pos", "conllu")
-    roomy = word_cache.WordCache(model.lexicon, shaken(network))
+    roomy = word_cache.WordCache(model, shaken(network))
     monkeypatch.setattr(word_cache, "_BYTES", 4 * 32 * 50)
-    tight, found = word_cache.WordCache(model.lexicon, network), []
+    tight, found = word_cache.WordCache(model, network), []
     for start in range(0, 400, 20):
         words = ["the", *(f"w{i}s" for i in range(start, start + 30))]
         found.append((tight.look_up(words), roomy.look_up(words)))
@@ -115,7 +118,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 def test_asking_for_one_column_computes_only_that_one(data):
     model, network, dataset = build(data, "pos", "conllu", "model=crf")
-    tagger, sentences = Tagger(Predictor(model, shaken(network))), dataset.splits["dev"].sentences()[:9]
+    tagger, sentences = tagger_of(model, shaken(network)), dataset.splits["dev"].sentences()[:9]
     whole = [tagged.columns["xpos"] for tagged in tagger.tag(sentences)]
     network.heads[0] = network.heads[2] = torch.nn.Module()  # which cannot be called
     assert [tagged.tags for tagged in tagger.tag(sentences, columns="xpos")] == whole

@@ -8,13 +8,11 @@ import numpy as np
 import pytest
 import synthetic
 import torch
-from conftest import agree_at_any_length, build, fit, shaken, small_recipe
+from support import agree_at_any_length, build, fit, in_torch, shaken, small_recipe
 
 from difftag import load
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
-from difftag.model.archive import open_model
-from difftag.nn.network import load_network
 from difftag.predict.predictor import Predictor
 from difftag.training import run
 from difftag.training.listener import Listener
@@ -48,7 +46,8 @@ def subwords(roberta, data):
 def test_every_word_gets_pieces_and_none_is_a_control_token(subwords):
     pieces = subwords.encode(["cat", "</s>", "<pad>", "", " ", "\u200b", "ü" * 64])
     assert pieces[:, 0].all() and not set(pieces.ravel()) & {1, 2, 3}
-    assert ((pieces > 0).sum(1)[[0, -1]].tolist(), pieces[-1, -1]) == ([1, 8], subwords.encode(["ü"])[0, 2])
+    assert (pieces > 0).sum(1)[[0, -1]].tolist() == [1, 8]
+    assert pieces[-1, -1] == subwords.encode(["ü"])[0, 2]
 
 
 def test_each_word_is_found_with_context_on_both_sides_at_any_length(subwords):
@@ -69,18 +68,19 @@ def test_a_fine_tuned_model_is_whole_without_its_source(roberta, data, tmp_path,
     recipe = small_recipe(
         "pos", data, "conllu", *settings, "train.pretrained_learning_rate=3e-3", "train.checkpointing=true"
     )
-    metrics = run.train(recipe, folder := RunFolder(tmp_path / "run"), Listener(), threads=1)
+    metrics = run.train(recipe, folder := RunFolder(tmp_path / "run"), Listener(), "cpu", threads=1)
     shutil.rmtree(source)
+    assert metrics["export"]["precision"] == "int8"
+    assert metrics["export"]["drift"] > 0
     assert metrics["dev"]["scores"]["upos"]["accuracy"] > 90
     assert str(tmp_path).encode() not in folder.model.read_bytes()
 
     words = ["the", "owl", "will", "see", "</s>", "\u200b", "."] * 100
-    with open_model(folder.model) as (model, _):
-        network = load_network(model, folder.model, "cpu")
-    in_torch = model.columns[0].named(Predictor(model, network).predict(words, np.array([700])).tags[0, :, 0])
+    model, network = in_torch(folder.model)
+    expected = model.columns[0].named(Predictor(model, network).predict(words, np.array([700])).tags[0, :, 0])
     monkeypatch.setitem(sys.modules, "transformers", None)
     [tagged] = load(folder.model, "cpu").tag([words])
-    assert np.mean(np.array(tagged.tags) == in_torch) > 0.95
+    assert np.mean(np.array(tagged.tags) == expected) > 0.95
 
 
 def test_input_embeddings_export_and_survive_being_stored(roberta, data):

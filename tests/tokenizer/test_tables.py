@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from difftag.text.tokens import Token
-from difftag.tokenizer.tables import Tokenizer
+from difftag.tokenizer.tables import TableTokenizer
 
 
 def learn(*sentences):
@@ -15,7 +15,7 @@ def learn(*sentences):
         form, _, words = text.rstrip("~").replace("_", " ").partition("=")
         return Token(form, tuple(words.split("+")) if words else (form,), not text.endswith("~"))
 
-    return Tokenizer.learn([list(map(token, sentence.split())) for sentence in sentences])
+    return TableTokenizer.learn([list(map(token, sentence.split())) for sentence in sentences])
 
 
 ENGLISH = learn(

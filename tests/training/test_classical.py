@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from conftest import build, fit, shaken, trainer_of
 from scipy.optimize import minimize
+from support import build, fit, shaken, trainer_of
 
+from difftag.model.features import values_of
 from difftag.predict.predictor import Predictor
-from difftag.text.features import values_of
 from difftag.training.listener import Listener
 from difftag.training.methods.counts import transitions
 from difftag.training.methods.lbfgs import Search
@@ -60,7 +60,8 @@ def test_templates_add_the_weights_of_each_neighbour(write):
 def test_words_fall_into_classes():
     words = ["1990", "42", "3.5", "B2B", "...", "NATO", "Rome", "well-off", "McCoy-2000"]
     kinds = "year digits number mixed symbol capitals capitalised plain- mixed".split()
-    assert (values_of("kind", words, words), values_of("shape", words, words)[-1]) == (kinds, "XxXxx-dd")
+    assert values_of("kind", words, words) == kinds
+    assert values_of("shape", words, words)[-1] == "XxXxx-dd"
 
 
 def test_counted_emissions_are_relative_frequencies(data):

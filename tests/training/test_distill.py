@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import synthetic
-from conftest import small_recipe
+from support import small_recipe
 
 from difftag import load
 from difftag.errors import DifftagError
@@ -12,7 +12,7 @@ from difftag.training import teacher
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 from difftag.training.setup import set_up
 from difftag.training.tuning import dev_score
 from difftag.training.untagged import HeldOut
@@ -48,30 +48,30 @@ def student(pos, data, write, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["uni", "crf", "diff_mf"])
 def test_a_student_learns_what_only_its_teacher_knows(student, name):
     network, objective, dev = student(f"model={name}")
-    trainer = Trainer(network, objective, lambda: dev_score(objective.model, network, dev), Team())
+    trainer = Trainer(network, objective, lambda: dev_score(objective.spec, network, dev), ProcessGroup())
     list(trainer.run(Listener()))
     assert trainer.position.log[-1]["dev"] > 97
 
 
 def test_the_lesson_is_the_teachers_marginals_and_holds_no_dev_sentence(student, pos):
     _, objective, dev = student()
-    words = np.array(objective.model.lexicon.vocabulary)  # a type is numbered by its first occurrence
+    words = np.array(objective.spec.lexicon.vocabulary)  # a type is numbered by its first occurrence
     sentences = list(map(tuple, np.split(words[objective.types], np.cumsum(objective.lengths)[:-1])))
     assert len(sentences) > 100 and not set(sentences) & set(dev.sentences())
     [tagged] = load(pos).tag([list(map(str, sentences[0]))], confidence=True)
-    tags, probabilities = (part[: len(tagged), 0, 0] for part in objective.lesson)
-    assert objective.model.columns[0].named(tags) == tagged.tags
+    tags, probabilities = (part[: len(tagged), 0, 0] for part in objective.soft_targets)
+    assert objective.spec.columns[0].named(tags) == tagged.tags
     np.testing.assert_allclose(probabilities, tagged.confidence["upos"], atol=0.02)
 
 
 def test_a_stopped_pass_labels_only_what_is_missing(student, tmp_path, monkeypatch):
     monkeypatch.setattr(teacher, "_SHARD", 50)
-    first, labelled, label = student()[1].lesson, [], teacher.Teacher._label
+    first, labelled, label = student()[1].soft_targets, [], teacher.Teacher._label
     shards = sorted(tmp_path.rglob("*.npz"))
     shards[0].unlink()
     shards[1].write_bytes(b"damaged")
     monkeypatch.setattr(teacher.Teacher, "_label", lambda self, shard: labelled.append(shard) or label(self, shard))
-    np.testing.assert_array_equal(student()[1].lesson, first)
+    np.testing.assert_array_equal(student()[1].soft_targets, first)
     assert len(labelled) == 2 < len(shards)
 
 

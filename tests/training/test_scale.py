@@ -7,15 +7,15 @@ import sys
 
 import pytest
 import torch
-from conftest import CASES, build, fit, small_recipe, trainer_of
+from support import CASES, assert_fails, build, fit, small_recipe, trainer_of
 
 from difftag import load
-from difftag.config import loader as recipe
+from difftag.config import loader
 from difftag.errors import DifftagError
 from difftag.experiments import grid
 from difftag.experiments.executors import Job, run_on_slurm
 from difftag.experiments.folder import RunFolder
-from difftag.training import run
+from difftag.training import checkpoints, run
 from difftag.training.listener import Listener
 from difftag.training.methods import Position
 
@@ -81,7 +81,8 @@ def test_running_out_of_memory_says_what_to_lower(difftag, data, tmp_path, monke
 
     monkeypatch.setattr(run, "set_up", fail)
     result = difftag("train", "pos", "--train", data / "train.conllu", "-o", tmp_path, "--quiet")
-    assert (result.code, result.err.count("\n"), "train.accumulation" in result.err) == (1, 1, True)
+    assert_fails(result, 1, "train.accumulation")
+    assert result.err.count("\n") == 1
 
 
 LISTS_ITS_THREADS = """
@@ -106,7 +107,7 @@ def test_torchrun_resumes_a_run_and_ends_as_one_process_would(data, tmp_path):
     with pytest.raises(DifftagError, match="stopped by SIGTERM"):
         run.train(settings, folder := RunFolder(tmp_path), Interrupter(), "cpu", threads=1)
     alone = trainer_of(model, network, *dataset.splits.values())
-    alone.restore(folder.load())
+    alone.restore(checkpoints.load(folder))
     list(alone.run(Listener()))
 
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
@@ -117,8 +118,11 @@ def test_torchrun_resumes_a_run_and_ends_as_one_process_would(data, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr.count("epoch 2/2"), done.stderr.count("resuming")) == (0, 1, 1), done.stderr
-    assert (done.stdout.count("threads:"), "gloo" in done.stdout) == (2, False), "these can abort a process as it exits"
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("epoch 2/2") == 1
+    assert done.stderr.count("resuming") == 1
+    assert done.stdout.count("threads:") == 2, "these can abort a process as it exits"
+    assert "gloo" not in done.stdout
     assert json.loads(folder.metrics.read_text())["environment"]["processes"] == 2
     weights = torch.load(folder.model, weights_only=True)["weights"]
     torch.testing.assert_close(weights["heads.0.unary.weight"], alone.best["heads.0.unary.weight"], atol=1e-3, rtol=0)
@@ -131,8 +135,10 @@ def test_a_grid_is_the_product_of_its_axes(write, tmp_path):
     path = write("g.yaml", text + "except: {size: xs, model: [diff_mf]}\n")
     points = grid.expand(path, [])
     assert [p.name for p in points[:2]] == [f"model=crf,size=xs,encoder.depth=1,vectors={v}" for v in ("", "v.txt")]
-    assert (len(points), points[1].recipe.vectors, points[0].recipe.seed) == (6, str(tmp_path / "v.txt"), 9)
-    assert all(recipe.load(path, p.overrides) == p.recipe and not grid.expand(path, p.overrides) for p in points)
+    assert len(points) == 6
+    assert points[1].recipe.vectors == str(tmp_path / "v.txt")
+    assert points[0].recipe.seed == 9
+    assert all(loader.load(path, p.overrides) == p.recipe and not grid.expand(path, p.overrides) for p in points)
     assert {p.recipe.model for p in grid.expand(path, ["model=uni", "grid.seed=[1, 2]"])} == {"uni"}
 
 
@@ -158,7 +164,7 @@ def test_a_grid_skips_finished_runs_and_outlives_a_failed_one(difftag, write, da
     )
     call, good = ["train", path, "-o", tmp_path / "runs"], tmp_path / "runs/corpus.train=dev.conllu"
     result = difftag(*call, "--jobs", 2)
-    assert (result.code, "upos holds no tags" in result.err, "1 of 2 failed" in result.err) == (1, True, True)
+    assert_fails(result, 1, "upos holds no tags", "1 of 2 failed")
     assert [line.split("\t")[0] for line in difftag(*call, "--dry-run").out.splitlines()] == ["new", "finished"]
     written = (good / "model.pt").stat().st_mtime_ns
     assert "1 to run, 1 already done" in difftag(*call).err
@@ -171,7 +177,8 @@ def test_tagging_many_files_repeats_only_what_is_not_done(difftag, pos, data, wr
     files = [write("a.conllu", (data / "dev.conllu").read_bytes()), write("b.conllu", "1\tbroken\n")]
     call = ["tag", pos, *files, "-o", f"{tmp_path}/out/", "--jobs", 2, "--columns", "upos", "--device", "cpu"]
     result = difftag(*call)
-    assert (result.code, "b.conllu:1: " in result.err, (tmp_path / "out/b.conllu").exists()) == (1, True, False)
+    assert_fails(result, 1, "b.conllu:1: ")
+    assert not (tmp_path / "out/b.conllu").exists()
     assert (tmp_path / "out/a.conllu").read_text() == difftag("tag", pos, files[0], "--columns", "upos").out
     write("b.conllu", (CASES / "mwt.conllu").read_bytes())
     assert difftag(*call).err.startswith("1 to run, 1 already done")
@@ -185,7 +192,8 @@ def test_submitit_runs_jobs_and_reports_the_one_that_fails(pos, tmp_path):
         for name in ("mwt.conllu", "bad-columns.conllu")
     ]
     outcomes = {job.name: failure for job, failure in run_on_slurm(jobs, 2, {}, tmp_path / "slurm", "local")}
-    assert (outcomes["mwt.conllu"], ":11: " in outcomes["bad-columns.conllu"]) == (None, True)
+    assert outcomes["mwt.conllu"] is None
+    assert ":11: " in outcomes["bad-columns.conllu"]
     assert (tmp_path / "mwt.conllu").exists()
 
 

@@ -8,24 +8,16 @@ import time
 
 import pytest
 import torch
-from conftest import CASES, SMALL, small_recipe, spawn
+from support import CASES, SMALL, Notes, assert_fails, small_recipe, spawn
 
-from difftag.config import loader as recipe
+from difftag.config import loader
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
-from difftag.training import run
+from difftag.training import checkpoints, run
 from difftag.training.dataset import Dataset
-from difftag.training.design import settle
+from difftag.training.design import scheduled
 from difftag.training.listener import Listener
 from difftag.training.setup import set_up
-
-
-class Notes(Listener):
-    def __init__(self):
-        self.notes = []
-
-    def note(self, message):
-        self.notes.append(message)
 
 
 def test_a_run_leaves_its_model_recipe_metrics_and_log(difftag, pos, data):
@@ -37,19 +29,16 @@ def test_a_run_leaves_its_model_recipe_metrics_and_log(difftag, pos, data):
     )
     assert log[metrics["best_epoch"] - 1]["dev"] == max(record["dev"] for record in log)
     assert len(metrics["files"]["train"]["sha256"]) == 64
-    assert recipe.load(pos.with_name("recipe.yaml")).columns == ("upos", "xpos", "feats")
+    assert loader.load(pos.with_name("recipe.yaml")).columns == ("upos", "xpos", "feats", "lemma")
     assert not pos.with_name("checkpoint.pt").exists()
 
 
 def test_a_finished_run_is_never_overwritten_unasked(difftag, pos, data):
     before, arguments = pos.read_bytes(), ["train", pos.with_name("recipe.yaml"), "-o", pos.parent]
     refused, resumed = difftag(*arguments), difftag(*arguments, "--resume")
-    assert (refused.code, "--overwrite" in refused.err, resumed.code, "already finished" in resumed.err) == (
-        1,
-        True,
-        0,
-        True,
-    )
+    assert_fails(refused, 1, "--overwrite")
+    assert resumed.code == 0
+    assert "already finished" in resumed.err
     assert "the dev file" in difftag(*arguments, "--resume", "--dev", data / "train.conllu").err
     assert "corpus.word_column" in difftag(*arguments, "--resume", "--word-column", 3).err
     assert pos.read_bytes() == before
@@ -58,7 +47,7 @@ def test_a_finished_run_is_never_overwritten_unasked(difftag, pos, data):
 def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(pos, data, tmp_path):
     """The fixture's model, made again: in another process, with two breaks."""
     folder, settings = RunFolder(tmp_path), small_recipe("pos", data, "conllu", "model=diff_mf")
-    with spawn("train", pos.with_name("recipe.yaml"), "-o", tmp_path, "--threads", 1) as process:
+    with spawn("train", pos.with_name("recipe.yaml"), "-o", tmp_path, "--threads", 1, "--device", "cpu") as process:
         while not (folder.log.exists() and folder.log.read_text()):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.005)
@@ -72,28 +61,35 @@ def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(pos, data, tm
     with pytest.raises(DifftagError, match="unfinished run"):
         run.train(settings, folder, Listener())
     with pytest.raises(DifftagError, match="have changed: seed"):
-        run.train(small_recipe("pos", data, "conllu", "model=diff_mf", "seed=2"), folder, Listener(), resume=True)
+        run.train(
+            small_recipe("pos", data, "conllu", "model=diff_mf", "seed=2"), folder, Listener(), "cpu", resume=True
+        )
     with pytest.raises(DifftagError, match=r"have changed: train\.epochs"):
         run.train(
-            small_recipe("pos", data, "conllu", "model=diff_mf", "train.epochs="), folder, Listener(), resume=True
+            small_recipe("pos", data, "conllu", "model=diff_mf", "train.epochs="),
+            folder,
+            Listener(),
+            "cpu",
+            resume=True,
         )
     with pytest.raises(DifftagError, match="stopped by SIGTERM"):
-        run.train(settings, folder, Interrupter(), resume=True)
-    assert folder.load()["position"]["step"] > 0
-    run.train(settings, folder, Listener(), resume=True)
+        run.train(settings, folder, Interrupter(), "cpu", resume=True)
+    assert checkpoints.load(folder)["position"]["step"] > 0
+    run.train(settings, folder, Listener(), "cpu", resume=True)
     assert folder.model.read_bytes() == pos.read_bytes()
 
 
 def test_a_full_disk_is_an_error_that_spares_the_last_checkpoint(tmp_path):
     folder, limits = RunFolder(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    folder.save({"position": {"log": []}, "weights": torch.ones(3)})
+    checkpoints.save(folder, {"position": {"log": []}, "weights": torch.ones(3)})
     resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
     try:
         with pytest.raises(OSError, match=r"checkpoint\.pt"):
-            folder.save({"position": {"log": []}, "weights": torch.ones(1 << 20)})
+            checkpoints.save(folder, {"position": {"log": []}, "weights": torch.ones(1 << 20)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (len(folder.load()["weights"]), len(list(tmp_path.iterdir()))) == (3, 1)
+    assert len(checkpoints.load(folder)["weights"]) == 3
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize(
@@ -109,14 +105,16 @@ def test_a_full_disk_is_an_error_that_spares_the_last_checkpoint(tmp_path):
 )
 def test_bad_data_is_refused_before_anything_is_written(difftag, tmp_path, name, file, message):
     result = difftag("train", name, "--train", CASES / file, "-o", tmp_path / "run")
-    assert (result.code, message in result.err, list(tmp_path.iterdir())) == (1, True, [])
+    assert_fails(result, 1, message)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_unseen_types_and_repeated_sentences_are_warned_of(difftag, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = [f"--{split}={CASES}/ner-unseen.{split}.bio" for split in ("train", "dev")]
     result = difftag("train", "recipes/ner.yaml", *files, *(f"--set={setting}" for setting in SMALL), "--seed", 3)
-    assert (result.code, result.out) == (0, "")
+    assert result.code == 0
+    assert result.out == ""
     assert all(
         text in result.err for text in ("IOB2", "train lacks: EVENT", "1 of the 2 dev sentences are also in train")
     )
@@ -126,7 +124,9 @@ def test_unseen_types_and_repeated_sentences_are_warned_of(difftag, tmp_path, mo
 def test_without_a_dev_file_a_part_of_train_is_held_out(data):
     dataset = Dataset.read(small_recipe("pos", data, "conllu", "corpus.dev="), Listener()).for_training(Listener())
     train, dev = dataset.splits["train"], dataset.splits["dev"]
-    assert (len(train.lengths), len(dev.lengths), set(train.ids) & set(dev.ids)) == (180, 20, set())
+    assert len(train.lengths) == 180
+    assert len(dev.lengths) == 20
+    assert set(train.ids) & set(dev.ids) == set()
 
 
 def test_columns_get_their_tags_and_an_order_that_they_can_afford(data):
@@ -134,14 +134,17 @@ def test_columns_get_their_tags_and_an_order_that_they_can_afford(data):
     dataset = Dataset.read(
         small_recipe("pos", data, "conllu", "columns=[xpos, feats, Head]", "head.max_tags=6"), listener
     )
-    xpos, feats, head = set_up(dataset, "cpu", listener)[1].model.columns
-    assert (xpos.order, head.order, head.tags, "_" in feats.tags) == (0, 1, ("Yes", "_"), True)
+    xpos, feats, head = set_up(dataset, "cpu", listener)[1].spec.columns
+    assert xpos.order == 0
+    assert head.order == 1
+    assert head.tags == ("Yes", "_")
+    assert "_" in feats.tags
     assert any("xpos has 7 tags" in note for note in listener.notes)
 
 
 def test_a_blank_tag_is_unknown_and_not_a_class():
-    dataset = Dataset.read(recipe.load(None, [f"corpus.train={CASES}/partial.conllu"]), Listener())
-    assert set_up(dataset, "cpu", Listener())[1].model.columns[0].tags == (
+    dataset = Dataset.read(loader.load(None, [f"corpus.train={CASES}/partial.conllu"]), Listener())
+    assert set_up(dataset, "cpu", Listener())[1].spec.columns[0].tags == (
         "ADJ",
         "AUX",
         "DET",
@@ -152,6 +155,6 @@ def test_a_blank_tag_is_unknown_and_not_a_class():
 
 
 def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
-    small, large = (settle(recipe.load(None), words).train for words in (3_000, 300_000))
+    small, large = (scheduled(loader.load(None), words).train for words in (3_000, 300_000))
     assert small.epochs > large.epochs
     assert small.batch_size < large.batch_size

@@ -18,13 +18,15 @@ _CLASS_PRIOR = 8.0  # the weight of a wider class of words, in occurrences
 
 
 class Counts(Method):
+    """One pass, which sets every weight from counts."""
+
     def epoch(self, at: Position) -> Iterator[None]:
         if at.step:
             return
         network, objective, tables, biases = self.network, self.objective, [], []
         assert isinstance(network.words, TemplateWeights)
         rows = to_numpy(network.words.rows(network.array(objective.rows.features)))
-        for tags, column, head in zip(objective.gold.T, objective.model.columns, network.heads, strict=True):
+        for tags, column, head in zip(objective.gold.T, objective.spec.columns, network.heads, strict=True):
             assert isinstance(head, MarkovHead)
             size, known = len(column.tags), tags != UNKNOWN
             counts = _tally((objective.types[known], tags[known]), (len(rows), size))
@@ -40,7 +42,7 @@ class Counts(Method):
         at.words += self.words
         yield
 
-    def settle(self) -> None:
+    def prepare_to_tag(self) -> None:
         """Counted emissions need no normaliser."""
 
 
@@ -55,12 +57,12 @@ def emissions(counts: Floats, rows: Ints, size: int, prior: float) -> tuple[Floa
     overall = _normalised(counts.sum(0) + 0.1)
     unknown = _normalised(rare.sum(0) + overall)
     table, belief = np.zeros((size, counts.shape[1])), np.tile(unknown, (len(rows), 1))
-    for level, own in reversed(list(enumerate(rows.T))):
+    for level, of_types in reversed(list(enumerate(rows.T))):
         seen = np.zeros_like(table)
-        np.add.at(seen, own, rare if level else counts)
+        np.add.at(seen, of_types, rare if level else counts)
         seen[0] = 0
-        narrower = _normalised(seen[own] + belief * (_CLASS_PRIOR if level else prior))
-        table[own], belief = np.log(narrower / belief), narrower
+        narrower = _normalised(seen[of_types] + belief * (_CLASS_PRIOR if level else prior))
+        table[of_types], belief = np.log(narrower / belief), narrower
     table[0] = 0
     return table, np.log(unknown / overall)
 

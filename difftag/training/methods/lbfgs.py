@@ -12,7 +12,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from difftag.nn.network import Network
 from difftag.training.methods.method import Method, Position
 from difftag.training.objective import Objective
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 
 _ITERATIONS = 10  # count as an epoch
 _BATCH_SIZE = 8192
@@ -44,7 +44,8 @@ class Search:
             value, gradient = function(moved)
             step, change = moved - x, gradient - self.gradient
             if value + l1 * float(moved.abs().sum()) < before + 1e-4 * float(slope @ step):
-                self.history = [*self.history, *[(step, change)] * bool(step @ change > 0)][-_MEMORY:]
+                if step @ change > 0:  # otherwise the curvature is of no use
+                    self.history = [*self.history, (step, change)][-_MEMORY:]
                 self.x, self.value, self.gradient = moved, value, gradient
                 return
         self.converged = True
@@ -64,12 +65,12 @@ class Search:
 
 
 class LBFGS(Method):
-    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
-        super().__init__(network, objective, team)
+    """Quasi-Newton steps on the loss of the whole corpus."""
+
+    def __init__(self, network: Network, objective: Objective, group: ProcessGroup) -> None:
+        super().__init__(network, objective, group)
         self.parameters = [*network.tables(), *network.dense()]
-        # Every batch of an HMM scores the whole vocabulary, so they grow with it.
-        vocabulary = len(objective.rows.features) * (objective.model.recipe.head.kind == "hmm")
-        self.batches = objective.batches(max(_BATCH_SIZE, 2 * vocabulary))
+        self.batches = objective.batches(max(_BATCH_SIZE, 2 * objective.normaliser.words_per_batch))
         self.search: Search | None = None
 
     def epoch(self, at: Position) -> Iterator[None]:

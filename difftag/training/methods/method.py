@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import torch
-
-from difftag.nn.linear import LinearEncoder
 from difftag.nn.network import Network
 from difftag.training.objective import Objective
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 
 
 @dataclass
@@ -26,9 +23,11 @@ class Position:
 
 
 class Method(ABC):
-    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
-        self.network, self.objective, self.team = network, objective, team
-        self.seed, self.settings = objective.model.recipe.seed, objective.model.recipe.train
+    """A way to fit a network's weights, an epoch at a time."""
+
+    def __init__(self, network: Network, objective: Objective, group: ProcessGroup) -> None:
+        self.network, self.objective, self.group = network, objective, group
+        self.seed, self.settings = objective.recipe.seed, objective.recipe.train
         assert self.settings.epochs and self.settings.batch_size
         self.epochs, self.batch_size = self.settings.epochs, self.settings.batch_size
         self.words = int(objective.lengths.sum())
@@ -44,8 +43,6 @@ class Method(ABC):
     def restore(self, state: Any) -> None:  # noqa: B027  # not every method has a state
         """Take back what `state` gave."""
 
-    def settle(self) -> None:
-        """Make the network ready to tag. An HMM's emissions keep their normalisers in its bias."""
-        if isinstance(self.network.encoder, LinearEncoder) and self.objective.model.recipe.head.kind == "hmm":
-            with torch.no_grad():
-                self.network.encoder.bias.copy_(-self.objective.emission_normalisers(self.network))
+    def prepare_to_tag(self) -> None:
+        """Put into the network whatever tagging needs that the objective has been supplying."""
+        self.objective.normaliser.fold_into(self.network)

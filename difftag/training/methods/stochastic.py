@@ -21,7 +21,7 @@ from difftag.text.batches import Batch
 from difftag.training.methods.method import Method, Position
 from difftag.training.methods.row_adam import RowAdam
 from difftag.training.objective import Objective
-from difftag.training.process_group import Team
+from difftag.training.process_group import ProcessGroup
 
 _CHECK_EVERY = 100  # steps; reading the loss makes the host wait for the GPU
 
@@ -38,8 +38,10 @@ class _Loss(nn.Module):
 
 
 class Stochastic(Method):
-    def __init__(self, network: Network, objective: Objective, team: Team) -> None:
-        super().__init__(network, objective, team)
+    """AdamW on the network, and a row-wise Adam on its tables."""
+
+    def __init__(self, network: Network, objective: Objective, group: ProcessGroup) -> None:
+        super().__init__(network, objective, group)
         settings, self.dense = self.settings, network.dense()
         borrowed = set(network.pretrained.transformer.parameters()) if network.pretrained else set()
         groups = [
@@ -54,10 +56,10 @@ class Stochastic(Method):
             RowAdam(tables, l1=settings.l1 / self.words, l2=settings.l2 / self.words),
         ]
         for module in network.modules():
-            if isinstance(module, Table):  # the size of a sparse gradient is something to wait for
-                module.sparse = network.device.type == "cpu" and team.size == 1
+            if isinstance(module, Table):  # on a GPU, the host would wait to learn a sparse gradient's size
+                module.sparse = network.device.type == "cpu" and group.size == 1
         self.loss: Any = _Loss(network, objective)
-        if team.size > 1:
+        if group.size > 1:
             with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch 2.11 has no newer name
                 self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False, find_unused_parameters=True)
 
@@ -81,7 +83,7 @@ class Stochastic(Method):
     def step(self, batch: Batch, at: Position) -> Tensor:
         """One update. Returns the batch's summed loss."""
         settings, rounds = self.settings, self.settings.accumulation
-        losses = [self._backward(batch, at, self.team.rank * rounds + i, i + 1 == rounds) for i in range(rounds)]
+        losses = [self._backward(batch, at, self.group.rank * rounds + i, i + 1 == rounds) for i in range(rounds)]
         for weight in self.dense if settings.l1 or settings.l2 else ():
             if weight.grad is not None:
                 weight.grad += (settings.l1 * weight.data.sign() + 2 * settings.l2 * weight.data) / self.words
@@ -94,14 +96,14 @@ class Stochastic(Method):
                 group["lr"] = group["peak"] * scale
             optimizer.step()
             optimizer.zero_grad()
-        return self.team.reduced(torch.stack(losses).sum())
+        return self.group.reduced(torch.stack(losses).sum())
 
     def _backward(self, batch: Batch, at: Position, part: int, last: bool) -> Tensor:
         rng, size = np.random.default_rng([self.seed, at.epoch, at.step + 1, part]), len(batch.lengths)
         torch.manual_seed(int(rng.integers(2**63)))
-        with nullcontext() if last or self.team.size == 1 else self.loss.no_sync():
+        with nullcontext() if last or self.group.size == 1 else self.loss.no_sync():
             # A part with no sentence of its own must still take its turn, so it repeats one at no weight.
-            own = batch.select(slice(part % size, None, self.team.size * self.settings.accumulation))
-            loss = self.loss(own, rng) * (part < size)
-            (loss * (self.team.size / self.batch_size)).backward()
+            share = batch.select(slice(part % size, None, self.group.size * self.settings.accumulation))
+            loss = self.loss(share, rng) * (part < size)
+            (loss * (self.group.size / self.batch_size)).backward()
         return loss.detach()

@@ -1,0 +1,105 @@
+"""Which fields of a file of columns hold tags, and of which columns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+from difftag.formats.block import ENTITY_KEYS
+from difftag.formats.layout import COLUMN_TITLES, Expected, Layout, Sample
+from difftag.text import cells as looks
+from difftag.text.record import BLANK
+
+
+class FieldFinder:
+    """Names the fields after the word, by their titles and by what they hold."""
+
+    def __init__(self, sample: Sample, layout: Layout) -> None:
+        self.sample, self.layout = sample, layout
+        self.words = sample.cells(layout.word)
+        self.after_word = [n for n in range(layout.word + 1, layout.width) if n != layout.sentence]
+
+    def for_learning(self, label: int | None) -> Layout:
+        """The label follows a numbered word, and is otherwise last. Lemmas and confidences are never the label."""
+        if label is not None:
+            return replace(self.layout, label=label)
+        fields = {COLUMN_TITLES[title]: n for n, title in enumerate(self.sample.titles) if title in COLUMN_TITLES}
+        unnamed = [n for n in self.after_word if not self._are_probabilities(n) and not self._are_numbers(n)]
+        unnamed = [n for n in unnamed if n not in fields.values()] or ([] if fields else self.after_word)
+        lemmas = [n for n in unnamed if self._share(n, looks.may_be_lemma) > 0.7]
+        if lemmas and len(unnamed) + len(fields) > 1:
+            fields.setdefault("lemma", lemmas[-1])
+        tags = [n for n in unnamed if n != fields.get("lemma")]
+        if len(tags) > 1 and self._all(tags[0], looks.UPOS.__contains__) and self._all(tags[-1], looks.is_bundle):
+            between = {"xpos": tags[1]} if len(tags) == 3 else {}
+            return replace(self.layout, fields={"upos": tags[0], **between, "feats": tags[-1]} | fields)
+        preferred = tags if self.layout.is_numbered and not self.layout.header else tags[::-1]
+        if entities := [n for n in preferred if self._all(n, looks.is_entity_label)]:
+            fields.setdefault(ENTITY_KEYS[0], entities[0])
+        if self.layout.header:  # which may hold tags beside entities
+            preferred = [n for n in preferred if n not in entities] or preferred
+        return replace(self.layout, fields=fields, label=next(iter(preferred), None))
+
+    def for_tagging(self, expected: Expected, label: int | None, blanks_are_tags: bool) -> Layout:
+        """The fields that hold the model's kinds of tag, and so may be written over. All others are the user's."""
+        first = expected.written[0]
+        titled = {title: n for n, title in enumerate(self.sample.titles) if title in expected.recognisers}
+        fields = {column: n for column, n in titled.items() if self._holds(n, column, expected) or self._is_blank(n)}
+        if label is not None:
+            fields = {column: n for column, n in fields.items() if n != label} | {first: label}
+        for n in self.after_word if first not in fields else ():
+            is_usual = n == self.after_word[-1] or (n == self.after_word[0] and self.layout.is_numbered)
+            if self._is_blank(n):
+                is_label = is_usual and blanks_are_tags and not self.layout.header
+            else:
+                starts_run = self._run(n + 1, {first: n}, expected) is not None
+                is_label = self._holds(n, first, expected) and (is_usual or starts_run)
+            if is_label:
+                fields[first] = n
+                break
+        for start in range(max(fields.values()) + 1, self.layout.width) if fields else ():
+            is_in_place = start == max(fields.values()) + 1 or self.layout.is_numbered or label is not None
+            if is_in_place and (run := self._run(start, fields, expected)) is not None:
+                return replace(self.layout, fields=run[0], probabilities=run[1])
+        return replace(self.layout, fields=fields)
+
+    def _run(self, start: int, fields: dict[str, int], expected: Expected) -> tuple[dict[str, int], int] | None:
+        """If the line from `start` on is as `tag` ends it: `fields` with those columns, and how many probabilities."""
+        found, end = dict(fields), self.layout.width
+        for n in range(start, end):
+            if self._are_probabilities(n):
+                are_all = all(self._all(m, looks.is_probability) or self._is_blank(m) for m in range(n, end))
+                return (found, end - n) if are_all and end - n <= len(found) + 1 else None
+            fitting = [c for c in expected.recognisers if c not in found and self._holds(n, c, expected)]
+            if not fitting:
+                return None
+            found[fitting[0]] = n
+        return found, 0
+
+    def _holds(self, n: int, column: str, expected: Expected) -> bool:
+        recognises = expected.recognisers[column]
+        if self._is_blank(n):
+            return column not in expected.free_text and recognises(BLANK, BLANK)
+        # Where only gaps are filled, a misspelt tag is safe, and will be reported as one.
+        return self._share(n, recognises) >= (0.5 if expected.keeps or column in expected.free_text else 1)
+
+    @cached_property
+    def _filled(self) -> list[list[tuple[str, str]]]:
+        """For each field, the cells that are not blank, with their words."""
+        pairs = (zip(self.sample.cells(n), self.words, strict=True) for n in range(self.layout.width))
+        return [[(cell, word) for cell, word in each if cell not in ("", BLANK)] for each in pairs]
+
+    def _is_blank(self, n: int) -> bool:
+        return not self._filled[n]
+
+    def _share(self, n: int, test: Callable[[str, str], bool]) -> float:
+        return sum(test(cell, word) for cell, word in self._filled[n]) / max(len(self._filled[n]), 1)
+
+    def _all(self, n: int, test: Callable[[str], bool]) -> bool:
+        return self._share(n, lambda cell, _: test(cell)) == 1
+
+    def _are_probabilities(self, n: int) -> bool:
+        return all(map(looks.is_probability, self.sample.cells(n)))
+
+    def _are_numbers(self, n: int) -> bool:
+        """Whether a titled field holds offsets or the like."""
+        return bool(self.layout.header) and self.sample.titles[n] in ("start", "end", "id")

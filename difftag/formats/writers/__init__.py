@@ -1,0 +1,1 @@
+"""Writing tagged records in each output format."""

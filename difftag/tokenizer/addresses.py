@@ -1,0 +1,30 @@
+"""Finding URLs and e-mail addresses, which stay whole whatever the treebank holds."""
+
+import re
+from collections.abc import Iterator
+
+# Each pattern starts with a fixed string, which `re` finds quickly. What comes before it is matched backwards.
+_LETTER = r"[^\W\u0e00-\U0010ffff]"  # not of a script that runs on without spaces
+_PART = rf"(?:{_LETTER}|[\u0300-\u036f/=#%&+~@$*-])"
+_PATH = rf"(?:[.,:;!?'|]{{0,3}}+(?:{_PART}++|\({_PART}{{0,80}}+\)))++"
+_NAME = rf"(?:{_LETTER}|[\u0300-\u036f])++"
+_PATTERNS = (
+    ("://", re.compile(rf"://{_PATH}"), re.compile(r"[A-Za-z]{2,8}")),
+    ("www.", re.compile(rf"www\.{_PATH}"), re.compile(r"(?![A-Za-z])")),
+    (
+        "@",
+        re.compile(rf"@{_NAME}(?:-++{_NAME})*+(?:\.{_NAME}(?:-++{_NAME})*+)++"),
+        re.compile(rf"{_NAME}(?:[.+-]{_NAME})*+"),
+    ),
+)
+_LONGEST_START = 64
+
+
+def addresses(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each address, less any punctuation after it. They may overlap."""
+    for sign, rest, reversed_start in _PATTERNS:
+        if sign in text:
+            for found in rest.finditer(text):
+                at = found.start()
+                if start := reversed_start.match(text[max(at - _LONGEST_START, 0) : at][::-1]):
+                    yield at - start.end(), found.end()

@@ -1,0 +1,162 @@
+"""Line breaks: which surely end a sentence, and how much the others look like wrapping."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from difftag.arrays import Bools, Ints
+from difftag.config.settings import LineBreaks
+from difftag.text.tokens import CONTEXT
+from difftag.tokenizer.characters import STOPS
+
+SHORT_LINE = 36
+"""A line of fewer columns was not wrapped."""
+
+LONG_WORD = 7
+"""A word of so many letters is no abbreviation."""
+
+LAYOUT = ("slack", "reach", "votes", "openings", "style")
+"""What is measured of a line. See `_layout`."""
+
+_FURTHEST = 4
+_NEARBY = np.arange(-_FURTHEST, _FURTHEST + 1)[:, None]
+_PLENTY = 5
+_WIDE_LINE = 160
+_SLACKS = np.array([0, 3, 8, 16, 30])
+_REACHES = np.array([46, 54, 61, 70, 82, 101, 131, 202, 260])
+_WIDE = re.compile("[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\U0001f300-\U0003ffff]+")
+_NO_WIDTH = re.compile("[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
+_RUNS_ON = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\ua4cf\uff01-\uff60]")
+_INNER_STOP = re.compile(r"[.!?।؟。！？](?:(?<=[。！？])..|[\"”»)]? [^\Wa-z\d])")
+_CLOSERS = "\"'”’»)]」』）"
+
+
+class Lines(NamedTuple):
+    """A text's L lines that are not blank."""
+
+    ends: Ints  # where the last visible character of each ends
+    sure: Bools  # whether it ends a sentence whatever follows
+    layout: Ints  # (len(LAYOUT), L)
+
+
+def width(line: str) -> int:
+    """The columns that a line takes up."""
+    if line.isascii():
+        return len(line)
+    return len(line) + sum(map(len, _WIDE.findall(line))) - sum(map(len, _NO_WIDTH.findall(line)))
+
+
+@dataclass(frozen=True)
+class LineRules:
+    """Tells from a line alone that it ends a sentence."""
+
+    stops: str  # the marks that nearly always end one
+    full_words: frozenset[str]  # short words, in lower case, that are known not to be abbreviations
+
+    def is_sure(self, line: str, line_breaks: LineBreaks) -> bool:
+        """`line` has no white space at its end."""
+        if not line or line_breaks != "auto":
+            return not line or line_breaks == "end"
+        return self._ends_in_stop(line) or (len(line) < 3 * SHORT_LINE and width(line) < SHORT_LINE)
+
+    def _ends_in_stop(self, line: str) -> bool:
+        bare = line.rstrip(_CLOSERS)
+        if not bare or bare[-1] not in self.stops:
+            return False
+        if bare[-1] in "?!":
+            return bare == line  # after a closing quote, the speaker may follow
+        if bare[-1] != "." or bare[-2:-1] in f" {_CLOSERS}%":
+            return True
+        word = unicodedata.normalize("NFC", bare[-40:-1]).rpartition(" ")[2].rpartition("-")[2].lower()
+        if word.isdecimal():
+            return len(word) > 3  # a shorter number may be an ordinal
+        return word in self.full_words or (len(word) >= LONG_WORD and word[-LONG_WORD:].isalpha())
+
+    def sure_end(self, text: str, line_breaks: LineBreaks) -> int:
+        """The end of the last whole line that is sure, or else 0."""
+        end = text.rfind("\n") + 1
+        while end:
+            start = text.rfind("\n", 0, end - 1) + 1
+            if self.is_sure(text[start:end].rstrip(), line_breaks):
+                break
+            end = start
+        return end
+
+    def measure(self, text: str, line_breaks: LineBreaks, before: str) -> Lines:
+        """The lines of `text`, which is not blank. The last of a paragraph is sure."""
+        text, before = text.rstrip(), _last_lines(before) if line_breaks == "auto" else ""
+        if "\n" not in text and not before:
+            return Lines(np.array([len(text)]), np.ones(1, bool), np.zeros((len(LAYOUT), 1), np.int64))
+        whole = (before + text).split("\n")
+        lines = [line.rstrip() for line in whole]
+        sizes = np.array([len(line) + 1 for line in whole])
+        starts = sizes.cumsum() - sizes - len(before)
+        lengths = np.array([len(line) for line in lines])
+        last = np.append(lengths[1:] == 0, True)  # of its paragraph
+        sure = last | [self.is_sure(line, line_breaks) for line in lines]
+        [chosen] = ((lengths > 0) & (starts >= 0)).nonzero()
+        if line_breaks == "auto":
+            layout = _layout(lines, starts, last, sure, chosen)
+        else:
+            layout = np.zeros((len(LAYOUT), len(chosen)), np.int64)
+        return Lines((starts + lengths)[chosen], sure[chosen], layout)
+
+
+def _last_lines(before: str) -> str:
+    """The whole lines at the end of `before` that are near enough to matter."""
+    lines = before[-CONTEXT:].rsplit("\n", _FURTHEST + 1)[:-1]
+    return "".join(f"{line}\n" for line in lines[-_FURTHEST:])
+
+
+def _first_word(line: str) -> int:
+    """The width of what would have moved to the line above, had there been room."""
+    word = line.split(None, 1)[0] if line else ""
+    return 1 if _RUNS_ON.match(word) else width(word)
+
+
+def _layout(lines: list[str], starts: Ints, last: Bools, sure: Bools, chosen: Ints) -> Ints:
+    """Measure each chosen line against a margin, which is the width of the widest line nearby.
+
+    reach: the line's width with the next word added.
+    slack: the room that would then be left. In wrapped text no line has any.
+    votes: how many other lines have no slack, and how many have plenty.
+    openings: how many lines after a break start in lower case, and how many do not.
+    style: how many lines look like one sentence on a line of its own, and how many do not.
+
+    Nothing is seen beyond the next sure end, or further back than `before` goes. A sure line has only a style.
+    """
+    widths = np.array([width(line) for line in lines])
+    reaches = widths + 1 + np.array([*map(_first_word, lines[1:]), 0])
+    overflows = np.array([" " not in line and line.isascii() for line in lines])  # a long URL ignores the margin
+    paragraphs, passages = last.cumsum() - last, sure.cumsum() - sure
+    wanted = chosen + _NEARBY
+    near = np.minimum(np.maximum(wanted, 0), len(lines) - 1)  # (nearby lines, chosen lines)
+    seen = (near == wanted) & (paragraphs[near] == paragraphs[chosen]) & (passages[near] <= passages[chosen])
+    seen &= starts[chosen] - starts[near] < CONTEXT // 2
+    margins = (widths[near] * (seen & ~overflows[near])).max(0)
+    slacks = margins - reaches[near]
+    is_open = ~sure[near]
+    measured = seen & (is_open | (_NEARBY < 0))  # those whose next word can be seen
+    full, loose = measured & is_open & (slacks < 0), measured & (slacks > _PLENTY)
+    votes = 4 * _count(full & (_NEARBY != 0)) + _count(loose & (_NEARBY != 0))
+    slack = _SLACKS.searchsorted(slacks[_FURTHEST], "right")
+    lower = np.array([*(line.lstrip()[:1].islower() for line in lines[1:]), False])[near]
+    openings = 4 * _count(measured & is_open & lower) + _count(measured & is_open & ~lower)
+    openings += 16 * np.array([line.rstrip(_CLOSERS)[-1:] in STOPS for line in lines])[sure][passages[chosen]]
+    wrapped = (slack == 0) & (votes >= 4) & (votes % 4 == 0) & (full & lower).any(0)
+    breaks = 1 + np.array([slack, _REACHES.searchsorted(reaches[chosen], "right"), votes, openings])
+    breaks *= ~(sure[chosen] | wrapped)
+
+    several = np.zeros(len(lines), bool)
+    asked = np.unique(near[loose])
+    several[asked] = [_INNER_STOP.search(lines[at]) is not None for at in asked.tolist()]
+    single = _count(loose & ~several[near])
+    style = single + 4 * _count(full | (loose & several[near])) + 16 * (widths[chosen] > _WIDE_LINE)
+    return np.vstack([breaks, style * (single > 0)])
+
+
+def _count(flags: Bools) -> Ints:
+    return np.minimum(flags.sum(0), 3)

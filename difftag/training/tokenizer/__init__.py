@@ -1,0 +1,1 @@
+"""Learning a tokeniser from a corpus. `learn.learn_tokenizer` is the entry point."""

@@ -1,0 +1,236 @@
+"""Rewriting sentences to hold what treebanks lack. Every word comes from the corpus, so this suits any language."""
+
+from collections.abc import Callable
+from random import Random
+
+from difftag.text.tokens import Token
+from difftag.tokenizer.characters import STOPS
+from difftag.training.tokenizer.abbreviations import abbreviated
+from difftag.training.tokenizer.conventions import Conventions
+from difftag.training.tokenizer.gold import Sentence, spaced, token
+
+_QUOTES = ('""', '""', '""', '""', "''", "«»")
+_STRAYS = (*",,,;:", "🙂", "👍🏽", "™", "†")
+_BULLETS = ("-", "-", "-", "*", "*", "•", "–", "+")
+_SMILEYS = (":)", ":)", ":D", ";)", ":(", ":-)", "🙂")
+
+
+def has_stop(sentence: Sentence) -> bool:
+    return len(sentence) > 1 and sentence[-1].form in STOPS
+
+
+def _enclosed(tokens: Sentence, opener: str, closer: str) -> Sentence:
+    return [token(opener, False), *_followed(tokens, closer)]
+
+
+def _followed(tokens: Sentence, *marks: str) -> Sentence:
+    """With marks straight after, and then whatever space there was."""
+    *inner, last = marks
+    new = [*(token(mark, False) for mark in inner), token(last, tokens[-1].space_after)]
+    return [*tokens[:-1], spaced(tokens[-1], False), *new]
+
+
+def _replaced(sentence: Sentence, at: int, *forms: str) -> Sentence:
+    """With tokens that touch each other in place of the one at `at`."""
+    *inner, last = forms
+    new = [*(token(form, False) for form in inner), token(last, sentence[at].space_after)]
+    return [*sentence[:at], *new, *sentence[at + 1 :]]
+
+
+def _plain_words(sentence: Sentence) -> list[int]:
+    """Where the words of letters alone are that have a space before them."""
+    return [
+        at
+        for at, each in enumerate(sentence)
+        if each.form.isalpha() and len(each.words) == 1 and (at == 0 or sentence[at - 1].space_after)
+    ]
+
+
+class Editor:
+    """Makes random changes to sentences, and tokenises what it adds as the corpus would."""
+
+    def __init__(self, sentences: list[Sentence], conventions: Conventions, random: Random) -> None:
+        self._sentences = sentences
+        self._conventions = conventions
+        self._random = random
+        self._edits: dict[Callable[[Sentence], Sentence], float] = {
+            self._abbreviation: 9,
+            self._quotation: 2 * conventions.quotation_ends,
+            self._quotation_with_speaker: 3,
+            self._footnote: 1.5,
+            self._italics: 1.5,
+            self._handle: 1.5,
+            self._stray_mark: 1,
+            self._other_stop: 1,
+            self._capitals: 2,
+            self._unit: 2 * conventions.cuts_units,
+            self._clitics: 3 * conventions.has_clitics,
+            self._number: 0.7 * bool(conventions.number_marks),
+            self._prefix: 1 * bool(conventions.prefixes),
+            self._stand_in: STAND * bool(conventions.stand_ins),
+        }
+
+    def edited(self, sentence: Sentence) -> Sentence:
+        """With one change, or none if the one that was drawn does not apply."""
+        [edit] = self._random.choices(list(self._edits), list(self._edits.values()))
+        return edit(sentence)
+
+    def headline(self, sentence: Sentence) -> Sentence:
+        """With no stop, and now and then in title case."""
+        sentence = sentence[:-1] if has_stop(sentence) else sentence
+        if self._random.random() < 0.1:
+            return [each._replace(form=each.form[0].upper() + each.form[1:]) for each in sentence]
+        return sentence
+
+    def items(self, sentences: list[Sentence]) -> list[Sentence]:
+        """As a list, with bullets or numbers."""
+        if self._random.random() < 0.5:
+            bullet = token(self._random.choice(_BULLETS))
+            return [[bullet, *sentence] for sentence in sentences]
+        mark, first = self._random.choice("...)"), self._random.choice((1, 1, 8))
+        if mark == "." and self._conventions.number_keeps_stop:
+            return [[token(f"{number}."), *sentence] for number, sentence in enumerate(sentences, first)]
+        return [[token(str(number), False), token(mark), *each] for number, each in enumerate(sentences, first)]
+
+    def post(self, sentence: Sentence) -> Sentence:
+        """As on social media: after a mention, in lower case, and perhaps with a smiley or a hashtag."""
+        words = [each.form.lower() for each in sentence if each.form.isalpha()]
+        if not words:
+            return sentence
+        first = sentence[0]._replace(form=self._random.choice((sentence[0].form, sentence[0].form.lower())))
+        post = [token(f"@{self._random.choice(words)}"), first, *sentence[1:]]
+        ending = self._random.choice(("", "", self._random.choice(_SMILEYS), f"#{self._random.choice(words)}"))
+        return [*post[:-1], spaced(post[-1], True), token(ending)] if ending else post
+
+    def _abbreviation(self, sentence: Sentence) -> Sentence:
+        return abbreviated(sentence, self._conventions, self._random)
+
+    def _quotation(self, sentence: Sentence) -> Sentence:
+        if not has_stop(sentence):
+            return sentence
+        if self._random.random() < 0.3:
+            sentence = self._other_stop(sentence)
+        opener, closer = self._random.choice((*_QUOTES, "()"))
+        return _enclosed(sentence, opener, closer)
+
+    def _quotation_with_speaker(self, sentence: Sentence) -> Sentence:
+        """`"Is it raining?" Martha asked.` Who speaks, and how, is the start of some other sentence."""
+        other = self._random.choice(self._sentences)
+        size = self._random.choice((2, 2, 2, 3))
+        if not has_stop(sentence) or len(other) <= size or not all(each.form.isalpha() for each in other[:size]):
+            return sentence
+        speaker, draw = other[:size], self._random.random()
+        if draw < 0.5 and self._conventions.names:
+            speaker[0] = token(self._random.choice(self._conventions.names))
+        elif draw < 0.7:
+            speaker = self._random.choice((speaker, other[:-1]))
+            speaker[0] = speaker[0]._replace(form=speaker[0].form.lower())
+        speaker[-1] = spaced(speaker[-1], sentence[-1].space_after)
+        opener, closer = self._random.choice(_QUOTES)
+        marks = "???!!," if self._conventions.quotation_ends else "?!,.."
+        said = _enclosed([*sentence[:-1], token(self._random.choice(marks))], opener, closer)
+        return [*said, *_followed(speaker, self._conventions.stop)]
+
+    def _footnote(self, sentence: Sentence) -> Sentence:
+        """`It floods.[2][3]` or `It floods.²`, or the same after a comma."""
+        if not has_stop(sentence):
+            return sentence
+        end = self._random.choice(
+            [at + 1 for at, each in enumerate(sentence) if each.form == ","] + [len(sentence)] * 3
+        )
+        marks = [self._random.choice("¹²³*†")]
+        if self._random.random() < 0.85:
+            numbers = self._random.sample(range(1, self._random.choice((10, 40))), self._random.choice((1, 1, 2, 3)))
+            marks = [mark for number in numbers for mark in ("[", str(number), "]")]
+        return [*_followed(sentence[:end], *marks), *sentence[end:]]
+
+    def _italics(self, sentence: Sentence) -> Sentence:
+        """`_not_` or `*at all*`."""
+        if not (words := _plain_words(sentence)):
+            return sentence
+        start = self._random.choice([*words, words[-1]])
+        end = start + 1 + (start + 1 in words and self._random.random() < 0.3)
+        mark = self._random.choice("___*")
+        return [*sentence[:start], *_enclosed(sentence[start:end], mark, mark), *sentence[end:]]
+
+    def _handle(self, sentence: Sentence) -> Sentence:
+        """A mention or a hashtag in place of a word."""
+        if not (words := _plain_words(sentence)):
+            return sentence
+        at = self._random.choice([*words, words[0]])
+        name = self._random.choice((sentence[at].form, sentence[at].form.lower()))
+        number = self._digits(4)
+        ending = self._random.choice(("", "", "", "", number, f"_{number}", f"_{sentence[words[-1]].form}"))
+        return _replaced(sentence, at, self._random.choice("@#") + name + ending)
+
+    def _stray_mark(self, sentence: Sentence) -> Sentence:
+        """A mark after a word, or a pair around it, for a corpus with little punctuation."""
+        if not (words := [at for at in _plain_words(sentence[:-1]) if sentence[at].space_after]):
+            return sentence
+        at = self._random.choice(words)
+        if self._random.random() < 0.7:
+            return [*_followed(sentence[: at + 1], self._random.choice(_STRAYS)), *sentence[at + 1 :]]
+        opener, closer = self._random.choice(("()", '""'))
+        return [*sentence[:at], *_enclosed([sentence[at]], opener, closer), *sentence[at + 1 :]]
+
+    def _other_stop(self, sentence: Sentence) -> Sentence:
+        if has_stop(sentence):
+            return [*sentence[:-1], token(self._random.choice("?!"), sentence[-1].space_after)]
+        return _followed(sentence, self._random.choice("..?!")) if sentence[-1].form.isalpha() else sentence
+
+    def _capitals(self, sentence: Sentence) -> Sentence:
+        return [Token(form.upper(), words, space_after) for form, words, space_after in sentence]
+
+    def _unit(self, sentence: Sentence) -> Sentence:
+        """`10km`: a number and a few letters in place of a word."""
+        if not (words := [at for at in _plain_words(sentence) if at and len(sentence[at].form) > 3]):
+            return sentence
+        at = self._random.choice(words)
+        letters = "".join(self._random.sample(sentence[at].form, self._random.choice((1, 2, 2, 2, 3))))
+        unit = letters.upper() if self._random.random() < 0.15 else letters.lower()
+        return _replaced(sentence, at, self._digits(3), unit)
+
+    def _number(self, sentence: Sentence) -> Sentence:
+        """`11:59` or `3.5` in place of a word."""
+        if not (words := _plain_words(sentence)):
+            return sentence
+        at, mark = self._random.choice(words), self._random.choice(self._conventions.number_marks)
+        return _replaced(sentence, at, f"{self._digits(2)}{mark}{self._digits(3)}")
+
+    def _digits(self, most: int) -> str:
+        return "".join(self._random.choices("123456789", k=self._random.randint(1, most)))
+
+    def _clitics(self, sentence: Sentence) -> Sentence:
+        """`Donne-le-moi`: short common words hung on a word by hyphens."""
+        if not (
+            words := [at for at in _plain_words(sentence) if len(sentence[at].form) > 3 and sentence[at].form.islower()]
+        ):
+            return sentence
+        at = self._random.choice(words)
+        clitics = self._random.choices(self._conventions.short_words, k=self._random.choice((1, 1, 2)))
+        host = (
+            sentence[: at + 1]
+            if self._random.random() < 0.4
+            else [sentence[at]._replace(form=sentence[at].form.title())]
+        )
+        return [*_followed(host, *(f"-{clitic}" for clitic in clitics)), *sentence[at + 1 :]]
+
+    def _prefix(self, sentence: Sentence) -> Sentence:
+        """`co-author`: a prefix that the corpus keeps with its word, on another word."""
+        if not (words := [at for at in _plain_words(sentence) if len(sentence[at].form) > 3]):
+            return sentence
+        at = self._random.choice(words)
+        return _replaced(sentence, at, f"{self._random.choice(self._conventions.prefixes)}-{sentence[at].form}")
+
+    def _stand_in(self, sentence: Sentence) -> Sentence:
+        """`mange du pain` for `mange une pomme`: a token that is often several words, in a place where it is one."""
+        stand_ins = self._conventions.stand_ins
+        places = [at for at in _plain_words(sentence[:-2]) if at and sentence[at].form in stand_ins]
+        if not (places := [at for at in places if len(sentence[at - 1].form) > 3]):
+            return sentence
+        at = self._random.choice(places)
+        first, second = self._random.choice(stand_ins[sentence[at].form])
+        return [*sentence[:at], first, spaced(second, sentence[at + 1].space_after), *sentence[at + 2 :]]
+
+
+STAND = 14

@@ -1,0 +1,81 @@
+"""How a corpus tokenises certain things, so that invented text can do the same."""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from difftag.text.tokens import Token
+from difftag.tokenizer.characters import STOPS
+from difftag.training.tokenizer.gold import Sentence
+
+_COMMON = 120  # words that count as common
+_AMBIGUOUS = 30  # occurrences that a token needs both as one word and as several
+
+
+class Conventions:
+    def __init__(self, sentences: list[Sentence]) -> None:
+        forms = Counter(each.form for sentence in sentences for each in sentence)
+        pairs = [pair for sentence in sentences for pair in pairwise(sentence[:-1])]
+        touching = [(left.form, right.form) for left, right in pairs if not left.space_after]
+        common = [form for form, _ in forms.most_common(_COMMON) if form.isalpha() and form.islower()]
+
+        self.counts = forms
+        self.stop = max(STOPS, key=lambda stop: forms[stop])
+        self.names = [right.form for _, right in pairs if right.form.istitle() and right.form.isalpha()]
+        self.short_words = [form for form in common if len(form) < 5]
+
+        cut = [left for left, right in touching if right == "." and len(left) < 5]
+        whole = [form[:-1] for form in forms.elements() if form[-1] == "."]
+        # Is the stop of `Dr. Who` part of its token? Is that of `1. Open the box`?
+        self.word_keeps_stop = 3 * sum(map(str.isalpha, whole)) >= sum(map(str.isalpha, cut))
+        self.number_keeps_stop = sum(map(str.isdecimal, whole)) > sum(map(str.isdecimal, cut))
+        # Is `10km` two tokens? Endings such as that of `4th` are few, however often they come.
+        units = {right for left, right in touching if left.isdecimal() and right.isalpha()}
+        endings = {form.lstrip("0123456789") for form in forms if form[0].isdecimal()}
+        self.cuts_units = len(units) >= sum(map(str.isalpha, endings))
+        # The marks that stay inside a number, as in `3.14` and `11:59`.
+        in_numbers = Counter(mark for form in forms.elements() if form[0].isdecimal() for mark in form[1:-1])
+        after_numbers = Counter(left for left, right in touching if right[0].isdecimal())
+        self.number_marks = [mark for mark in ".,:" if in_numbers[mark] >= after_numbers[mark]]
+        # Does a sentence end with a quoted one, or go on to say who spoke?
+        quoted = Counter(
+            at == len(sentence)
+            for sentence in sentences
+            for at, (left, right) in enumerate(pairwise(sentence), 2)
+            if right.form in '"”»' and left.form in STOPS and not left.space_after
+        )
+        self.quotation_ends = quoted[True] >= quoted[False]
+        # The prefixes that stay with their words, as `co-` does.
+        kept = Counter(form.partition("-")[0].lower() for form in forms if form.partition("-")[2].isalpha())
+        parted = Counter(left.lower() for left, right in touching if right == "-")
+        self.prefixes = [start for start, count in kept.items() if start.isalpha() and count > max(parted[start], 1)]
+        # Is the `-il` of `dit-il` a token?
+        self.has_clitics = sum(forms[f"-{word}"] for word in self.short_words) > 4
+        # By common word: the tokens that can stand in its place as one word, each with a token that followed it.
+        self.stand_ins = _stand_ins(pairs, common)
+        # What those tokens start with when they are several words: the `de` of `du`.
+        ambiguous = {first.form for uses in self.stand_ins.values() for first, _ in uses}
+        self.first_words = {each.words[0] for _, each in pairs if each.form in ambiguous and len(each.words) > 1}
+
+
+def _stand_ins(pairs: list[tuple[Token, Token]], common: list[str]) -> dict[str, list[tuple[Token, Token]]]:
+    """French `du` is seldom an article. But it can be one wherever `une` is, since the two follow the same words."""
+    expanded = Counter(right.form for _, right in pairs if len(right.words) > 1)
+    before: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    uses: defaultdict[str, list[tuple[Token, Token]]] = defaultdict(list)
+    wanted = {*common, *expanded}
+    for left, right in pairs:
+        if right.form in wanted and len(right.words) == 1:
+            before[right.form][left.form] += 1
+        if expanded[left.form] >= _AMBIGUOUS and len(left.words) == 1:
+            uses[left.form].append((left, right))
+
+    def likeness(one: str, other: str) -> float:
+        """The cosine between the square roots of the counts of what comes before each."""
+        shared = sum((count * before[other][word]) ** 0.5 for word, count in before[one].items())
+        return shared / (before[one].total() * before[other].total() + 1) ** 0.5
+
+    stand_ins: defaultdict[str, list[tuple[Token, Token]]] = defaultdict(list)
+    for form in (form for form in uses if len(uses[form]) >= _AMBIGUOUS):
+        for word in sorted(common, key=lambda word: -likeness(form, word))[:4]:
+            stand_ins[word] += (uses[form] * 1000)[:1000]  # each form equally often
+    return dict(stand_ins)

@@ -1,4 +1,0 @@
-data: de_gsd
-model: bilstm_crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: de_gsd
-model: bregman
-size: compact
-seed: 1

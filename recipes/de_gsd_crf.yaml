@@ -1,4 +1,0 @@
-data: de_gsd
-model: crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: de_gsd
-model: diff_bregman
-size: compact
-seed: 1

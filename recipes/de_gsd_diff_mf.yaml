@@ -1,4 +1,0 @@
-data: de_gsd
-model: diff_mf
-size: compact
-seed: 1

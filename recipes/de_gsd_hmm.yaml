@@ -1,4 +1,0 @@
-data: de_gsd
-model: hmm
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: de_gsd
-model: memm
-size: compact
-seed: 1

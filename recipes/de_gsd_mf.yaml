@@ -1,4 +1,0 @@
-data: de_gsd
-model: mf
-size: compact
-seed: 1

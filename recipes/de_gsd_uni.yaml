@@ -1,4 +1,0 @@
-data: de_gsd
-model: uni
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: en_ewt
-model: bilstm_crf
-size: compact
-seed: 1

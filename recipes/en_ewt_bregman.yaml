@@ -1,4 +1,0 @@
-data: en_ewt
-model: bregman
-size: compact
-seed: 1

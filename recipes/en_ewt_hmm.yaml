@@ -1,4 +1,0 @@
-data: en_ewt
-model: hmm
-size: compact
-seed: 1

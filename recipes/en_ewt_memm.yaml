@@ -1,4 +1,0 @@
-data: en_ewt
-model: memm
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: en_ewt
-model: mf
-size: compact
-seed: 1

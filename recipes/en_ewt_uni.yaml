@@ -1,4 +1,0 @@
-data: en_ewt
-model: uni
-size: compact
-seed: 1

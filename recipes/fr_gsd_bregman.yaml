@@ -1,4 +1,0 @@
-data: fr_gsd
-model: bregman
-size: compact
-seed: 1

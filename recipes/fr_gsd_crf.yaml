@@ -1,4 +1,0 @@
-data: fr_gsd
-model: crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: fr_gsd
-model: feature_hmm
-size: compact
-seed: 1

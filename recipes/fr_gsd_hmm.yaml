@@ -1,4 +1,0 @@
-data: fr_gsd
-model: hmm
-size: compact
-seed: 1

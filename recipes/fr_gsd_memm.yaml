@@ -1,4 +1,0 @@
-data: fr_gsd
-model: memm
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: fr_gsd
-model: mf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: fr_gsd
-model: uni
-size: compact
-seed: 1

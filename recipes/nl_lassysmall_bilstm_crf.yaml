@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: bilstm_crf
-size: compact
-seed: 1

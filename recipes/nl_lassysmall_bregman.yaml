@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: bregman
-size: compact
-seed: 1

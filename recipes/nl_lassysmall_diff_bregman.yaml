@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: diff_bregman
-size: compact
-seed: 1

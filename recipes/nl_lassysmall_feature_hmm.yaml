@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: feature_hmm
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: hmm
-size: compact
-seed: 1

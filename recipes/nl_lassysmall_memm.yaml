@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: memm
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: mf
-size: compact
-seed: 1

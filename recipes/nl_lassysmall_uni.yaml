@@ -1,4 +1,0 @@
-data: nl_lassysmall
-model: uni
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: uner_en_ewt
-model: crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: uner_en_ewt
-model: diff_mf
-size: compact
-seed: 1

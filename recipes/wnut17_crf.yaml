@@ -1,4 +1,0 @@
-data: wnut17
-model: crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: wnut17
-model: diff_mf
-size: compact
-seed: 1

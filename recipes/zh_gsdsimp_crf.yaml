@@ -1,4 +1,0 @@
-data: zh_gsdsimp
-model: crf
-size: compact
-seed: 1

@@ -1,4 +1,0 @@
-data: zh_gsdsimp
-model: diff_mf
-size: compact
-seed: 1
