@@ -7,7 +7,7 @@ VERBS = "see fill hunt mend fish can walk open".split()
 ADJECTIVES = "old dry red quiet open".split()
 PLACES = ["Norvale", "Askel", "Port Askel", "Upper Port Norvale"] * 2 + ["Tarn"]
 FIRMS = ["Brindle Mills", "Askel Mills"] * 4 + ["Tarn"]  # which no model can tell from the place
-HANZI = "我们 小猫 屋顶 睡觉 在 上 天 天天 晴 雨 停 了 风 也 好 修好 接口 小时".split()
+HANZI = "我们 小猫 屋顶 睡觉 在 上 天 天天 晴 雨 停 了 风 也 好 修好 接口 小时 时".split()
 
 
 def conllu(rows, lemma=lambda form, upos: "_"):

@@ -66,9 +66,8 @@ class LabelledFile:
         if any(name in UD_COLUMNS for name in self.named if kind_of(name).is_tag):
             return "tag"
         labels = [cell for cell in self.cells(LABEL) if cell != BLANK]
-        if labels:
-            return "ner" if 2 * sum(map(is_label, labels)) > len(labels) else "tag"
-        return "ner" if set(self.named) & set(ENTITY_KEYS) else "tag"
+        has_entities = set(self.named) & set(ENTITY_KEYS) or 2 * sum(map(is_label, labels)) > len(labels)
+        return "ner" if has_entities else "tag"
 
     def default_columns(self, task: Task) -> tuple[str, ...]:
         """Those that a task learns, or is scored on, unless it is told."""

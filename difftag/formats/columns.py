@@ -83,7 +83,8 @@ class ColumnsBlock(TableBlock):
         in_place = sorted((layout.fields[column], column) for column in reading.tags if column in layout.fields)
         edits = [(self._ranges(number), self.written(reading.tags[column])) for number, column in in_place]
         added = {column: tags for column, tags in reading.tags.items() if column not in layout.fields}
-        added |= {key: [value or BLANK for value in values] for key, values in confidence.notes_of(reading).items()}
+        blank = "" if layout.header and layout.delimiter in SPREADSHEET_DELIMITERS else BLANK
+        added |= {key: [value or blank for value in values] for key, values in confidence.notes_of(reading).items()}
         kept = layout.width - layout.probabilities
         if added or layout.probabilities:
             cells = zip([""] * len(self.words), *map(self.written, added.values()), strict=True)
@@ -207,7 +208,7 @@ class Columns(Reader):
             return
         for number in range(layout.width - layout.probabilities, layout.width):
             for i, cell in enumerate(block.values(number)):
-                if cell != BLANK and not is_probability(cell):
+                if cell not in (BLANK, "") and not is_probability(cell):
                     yield i, f"{quote(cell)} in column {number + 1} is no probability, and would be lost"
         for column, number in layout.fields.items():
             is_safe = expected.keeps or number == self.label or column in expected.free_text

@@ -24,6 +24,7 @@ COLUMN_TITLES = {
     "lemmas": "lemma",
 }
 _OTHER_TITLES = frozenset("id index pos postag tag tags label labels nertag nertags entity chunk note notes".split())
+_ADDED_TITLE = re.compile(r"upos|xpos|feats|ner|(upos|xpos|feats|lemma|ner|ne|entity)prob")  # by `tag`
 _CONLLU_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 
 
@@ -123,9 +124,11 @@ def _plain_title(cell: str) -> str:
 
 def _is_header(rows: list[list[str]]) -> bool:
     """Whether the first row is titles: known ones, or lower case over a field of tags in capitals."""
-    titles = list(map(_plain_title, rows[0]))
+    titles = list(map(_plain_title, rows[0])) or [""]
     others = (COLUMN_TITLES.keys() | _OTHER_TITLES) & set(titles)
     if _WORD_TITLES & set(titles) and (others or any(map(_SENTENCE_TITLE.fullmatch, titles))):
+        return True
+    if any(_ADDED_TITLE.fullmatch(title) and titles.count(title) == 1 for title in titles[1:]):
         return True
     below = [row[-1] for row in rows[1:] if len(row) == len(titles) > 1]
     are_tags = len(below) > 4 and all(cell == cell.upper() != BLANK for cell in below) and any(map(str.isupper, below))

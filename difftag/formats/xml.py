@@ -140,10 +140,10 @@ class ProseOrXml(Reader):
         def is_enough(piece: str) -> bool:
             nonlocal start
             start = (start + piece).lstrip()
-            return len(start) > _LONGEST_FIRST_TAG or "\n" in start
+            return len(start) > _LONGEST_FIRST_TAG or ">" in start or start[:1] not in "<"
 
         file = file.peek(self.read_size, is_enough)
-        found = _PIECE.match(start.partition("\n")[0][:_LONGEST_FIRST_TAG])
+        found = _PIECE.match(start[:_LONGEST_FIRST_TAG])
         is_xml = found is not None and bool(found["tag"]) and found[0].endswith(">") and not markup.is_inline(found[0])
         return (self.xml if is_xml else self.prose).chunks(file)
 

@@ -142,7 +142,9 @@ class Tagger:
         record = replace(record, text=replace(text, file_starts=text.starts - shifts, file_ends=text.ends - shifts))
         if complaints := [*faults_in(record), *annotator.complaints(record, {})]:
             word, message = min(complaints)
-            raise DifftagError(f"character {record.running.file_starts[word]:,} of a text: {message}")
+            raise DifftagError(
+                f"character {record.running.file_starts[word]:,} of a text: {message.partition('; ')[0]}"
+            )
 
         sentences: list[Tagged] = []
         for part in _parts(record):

@@ -1,4 +1,4 @@
-"""Finding URLs and e-mail addresses, which stay whole whatever the treebank holds."""
+"""Finding URLs, e-mail addresses and the names of sites and files, which stay whole whatever the treebank holds."""
 
 import re
 from collections.abc import Iterator
@@ -8,14 +8,16 @@ _LETTER = r"[^\W\u0e00-\U0010ffff]"  # not of a script that runs on without spac
 _PART = rf"(?:{_LETTER}|[\u0300-\u036f/=#%&+~@$*-])"
 _PATH = rf"(?:[.,:;!?'|]{{0,3}}+(?:{_PART}++|\({_PART}{{0,80}}+\)))++"
 _NAME = rf"(?:{_LETTER}|[\u0300-\u036f])++"
+_ENDINGS = "org|edu|gov|html?|docx?|xlsx?|pdf|jpe?g|(?:com|net)(?! [a-z])"  # the last two are also words
 _PATTERNS = (
     ("://", re.compile(rf"://{_PATH}"), re.compile(r"[A-Za-z]{2,8}")),
     ("www.", re.compile(rf"www\.{_PATH}"), re.compile(r"(?![A-Za-z])")),
     (
         "@",
         re.compile(rf"@{_NAME}(?:-++{_NAME})*+(?:\.{_NAME}(?:-++{_NAME})*+)++"),
-        re.compile(rf"{_NAME}(?:[.+-]{_NAME})*+"),
+        re.compile(rf"\.{{0,3}}{_NAME}(?:[.+-]{_NAME})*+"),
     ),
+    (".", re.compile(rf"\.(?i:{_ENDINGS})\b(?:\.[a-z][a-z]\b)?"), re.compile(rf"{_NAME}(?:[.-]{_NAME})*+")),
 )
 _LONGEST_START = 64
 

@@ -131,8 +131,9 @@ def _code(character: str) -> int:
         return 0
     if category == "Nd":
         character = "0"
-    form = "NFKD" if "\uff00" <= character <= "\uffef" else "NFD"  # full and half widths are the usual characters
-    parts = unicodedata.normalize(form, character.translate(PLAIN).lower().replace("ς", "σ"))
+    if "\uff00" <= character <= "\uffef":  # full and half widths are the usual characters
+        character = unicodedata.normalize("NFKD", character)
+    parts = unicodedata.normalize("NFD", character.translate(PLAIN).lower().replace("ς", "σ"))
     return sum((ord(part) * 0x9E3779B1 % 2**32) ** 2 >> 16 for part in parts) % 2**32
 
 

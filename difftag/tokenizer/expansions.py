@@ -54,10 +54,11 @@ def _spelt_as(form: str, words: Sequence[str]) -> tuple[str, ...]:
     A word that comes next in the token is copied from it: `DON’T` gives `DO` and `N’T`. Any other is in capitals if
     the token is, and has the token's first capital if it comes first: `Du` gives `De` and `le`.
     """
-    key, at, spelt = folded(form), 0, []
+    key, at = folded(form), 0
+    spelt: list[str] = []
     for word in words:
         start = key.find(word, at)
-        if start >= 0 and (spelt or start == 0) and (start > 0 or not spelt):
+        if (start > 0) if spelt else (start == 0):
             at = start + len(word)
             spelt.append(form[start:at])
         elif len(form) > 1 and form.isupper():

@@ -26,6 +26,7 @@ ATTRIBUTES = (
     "stem",
     "head",  # the stretch between spaces, up to this unit's end
     "tail",  # the stretch, from this unit's start
+    "repeats",  # whether the next unit is the same, as in `$$$`
     "since",  # how far back the last stop, or the passage's start, is
     "until",  # how far ahead the next stop, or the passage's end, is
     "span1",  # the vocabulary's code for the token of 1, 2 or 3 units that starts here
@@ -36,6 +37,9 @@ ATTRIBUTES = (
     "begins",  # the size and code of the longest known token that starts here
     "ends",  # of the longest that ends here
     "across",  # of the longest that goes on after this unit
+    "begins_size",  # the sizes alone
+    "ends_size",
+    "across_size",
     *LAYOUT,
 )
 
@@ -48,7 +52,7 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     """Every unit's attributes. The last column, of zeros, stands for what is beyond a passage."""
     table = np.zeros((len(ATTRIBUTES), len(units) + 1), np.uint32)
     rows = dict(zip(ATTRIBUTES, table[:, :-1], strict=True))
-    entries = vocabulary.index.rows(units.spans())
+    entries = vocabulary.entries.rows(units.spans())
     facts = vocabulary.facts[2:].take(entries[0], axis=1)
     known, rows["case"][:], rows["stop"][:], rows["ending"][:], rows["follower"][:] = facts
     rows["word"][:] = words = np.where(known, units.words, units.kinds)
@@ -61,9 +65,10 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     sizes = np.minimum(units.lengths, _AFFIXES)
     rows["suffix1"][:], rows["suffix2"][:], rows["suffix3"][:] = units.keys(units.limits - sizes, units.limits)
     rows["stem"][:] = units.keys(units.firsts, units.firsts + np.minimum(units.lengths, STEM))
-    rows["stem_follower"][:] = vocabulary.facts[-1].take(vocabulary.index.rows(rows["stem"]))
+    rows["stem_follower"][:] = vocabulary.facts[-1].take(vocabulary.entries.rows(rows["stem"]))
     apart = units.last.copy()
     apart[:-1] |= units.firsts[1:] > units.limits[:-1]
+    rows["repeats"][:-1] = (units.words[:-1] == units.words[1:]) & ~apart[:-1]
     first, last = units.extents(apart)
     rows["head"][:] = units.keys(units.firsts.take(first), units.limits)
     rows["tail"][:] = units.keys(units.firsts, units.limits.take(last))
@@ -74,7 +79,9 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     rows["bond1"][:], rows["bond2"][:] = vocabulary.facts[1].take(entries[:2])
     tokens = vocabulary.facts[0].take(entries)
     rows["span1"][:], rows["span2"][:], rows["span3"][:] = tokens[:3]
-    rows["begins"][:], rows["ends"][:], rows["across"][:] = _longest_matches((tokens + _SIZE_CODES) * (tokens > 0))
+    matches = _longest_matches((tokens + _SIZE_CODES) * (tokens > 0))
+    for name, match in zip(("begins", "ends", "across"), matches, strict=True):
+        rows[name][:], rows[f"{name}_size"][:] = match, match // (2 * MULTIWORD)
     table[-len(LAYOUT) :, :-1] = units.layout
     return table
 

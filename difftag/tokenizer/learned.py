@@ -91,9 +91,9 @@ class LearnedTokenizer:
             "expansions": self.expansions._asdict(),
         }
         arrays = {
-            "words": self.vocabulary.index.keys,
+            "words": self.vocabulary.entries.keys,
             "facts": self.vocabulary.facts,
-            "features": self.network.index.keys,
+            "features": self.network.features.keys,
             "vectors": self.network.vectors,
             **self.network.layers._asdict(),
         }

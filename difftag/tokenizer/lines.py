@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,11 @@ from difftag.config.settings import LineBreaks
 from difftag.text.tokens import CONTEXT
 from difftag.tokenizer.characters import STOPS
 
-SHORT_LINE = 36
+SHORT_LINE = 38
 """A line of fewer columns was not wrapped."""
+
+SHORT_LOWER_LINE = 28
+"""The same for one that starts in lower case, which may well be wrapped text with a long word to follow."""
 
 LONG_WORD = 7
 """A word of so many letters is no abbreviation."""
@@ -21,9 +25,10 @@ LONG_WORD = 7
 LAYOUT = ("slack", "reach", "votes", "openings", "style")
 """What is measured of a line. See `_layout`."""
 
-_FURTHEST = 4
+_FURTHEST = 4  # lines that are seen on each side
 _NEARBY = np.arange(-_FURTHEST, _FURTHEST + 1)[:, None]
-_PLENTY = 5
+_PLENTY = 5  # columns of slack
+_USUAL_MARGIN = 60  # text is seldom wrapped at less
 _WIDE_LINE = 160
 _SLACKS = np.array([0, 3, 8, 16, 30])
 _REACHES = np.array([46, 54, 61, 70, 82, 101, 131, 202, 260])
@@ -60,7 +65,8 @@ class LineRules:
         """`line` has no white space at its end."""
         if not line or line_breaks != "auto":
             return not line or line_breaks == "end"
-        return self._ends_in_stop(line) or (len(line) < 3 * SHORT_LINE and width(line) < SHORT_LINE)
+        short = SHORT_LOWER_LINE if line[0].islower() else SHORT_LINE
+        return self._ends_in_stop(line) or (len(line) < 3 * short and width(line) < short)
 
     def _ends_in_stop(self, line: str) -> bool:
         bare = line.rstrip(_CLOSERS)
@@ -117,45 +123,57 @@ def _first_word(line: str) -> int:
     return 1 if _RUNS_ON.match(word) else width(word)
 
 
+def _goes_on(line: str) -> bool:
+    """Whether it starts in lower case, or in a script that has no case."""
+    first = line.lstrip()[:1]
+    return first.isalpha() and not first.isupper()
+
+
 def _layout(lines: list[str], starts: Ints, last: Bools, sure: Bools, chosen: Ints) -> Ints:
     """Measure each chosen line against a margin, which is the width of the widest line nearby.
 
     reach: the line's width with the next word added.
     slack: the room that would then be left. In wrapped text no line has any.
-    votes: how many other lines have no slack, and how many have plenty.
-    openings: how many lines after a break start in lower case, and how many do not.
+    votes: how many other lines are full, with no slack, and how many are loose, with plenty.
+    openings: how many lines after a break start in lower case and how many do not, and whether a stop ends them all.
     style: how many lines look like one sentence on a line of its own, and how many do not.
 
-    Nothing is seen beyond the next sure end, or further back than `before` goes. A sure line has only a style.
+    Nothing is seen beyond the next sure end, or further back than `before` goes. A line that is sure, or plainly
+    wrapped, has only a style. So the network reads wrapped text almost exactly as it reads one long line.
     """
     widths = np.array([width(line) for line in lines])
     reaches = widths + 1 + np.array([*map(_first_word, lines[1:]), 0])
     overflows = np.array([" " not in line and line.isascii() for line in lines])  # a long URL ignores the margin
     paragraphs, passages = last.cumsum() - last, sure.cumsum() - sure
-    wanted = chosen + _NEARBY
-    near = np.minimum(np.maximum(wanted, 0), len(lines) - 1)  # (nearby lines, chosen lines)
-    seen = (near == wanted) & (paragraphs[near] == paragraphs[chosen]) & (passages[near] <= passages[chosen])
-    seen &= starts[chosen] - starts[near] < CONTEXT // 2
-    margins = (widths[near] * (seen & ~overflows[near])).max(0)
-    slacks = margins - reaches[near]
-    is_open = ~sure[near]
-    measured = seen & (is_open | (_NEARBY < 0))  # those whose next word can be seen
-    full, loose = measured & is_open & (slacks < 0), measured & (slacks > _PLENTY)
-    votes = 4 * _count(full & (_NEARBY != 0)) + _count(loose & (_NEARBY != 0))
-    slack = _SLACKS.searchsorted(slacks[_FURTHEST], "right")
-    lower = np.array([*(line.lstrip()[:1].islower() for line in lines[1:]), False])[near]
-    openings = 4 * _count(measured & is_open & lower) + _count(measured & is_open & ~lower)
-    openings += 16 * np.array([line.rstrip(_CLOSERS)[-1:] in STOPS for line in lines])[sure][passages[chosen]]
-    wrapped = (slack == 0) & (votes >= 4) & (votes % 4 == 0) & (full & lower).any(0)
-    breaks = 1 + np.array([slack, _REACHES.searchsorted(reaches[chosen], "right"), votes, openings])
-    breaks *= ~(sure[chosen] | wrapped)
 
-    several = np.zeros(len(lines), bool)
-    asked = np.unique(near[loose])
-    several[asked] = [_INNER_STOP.search(lines[at]) is not None for at in asked.tolist()]
-    single = _count(loose & ~several[near])
-    style = single + 4 * _count(full | (loose & several[near])) + 16 * (widths[chosen] > _WIDE_LINE)
-    return np.vstack([breaks, style * (single > 0)])
+    wanted = chosen + _NEARBY  # this and the masks below are (nearby lines, chosen lines)
+    near = np.minimum(np.maximum(wanted, 0), len(lines) - 1)
+    seen = (near == wanted) & (paragraphs[near] == paragraphs[chosen]) & (passages[near] <= passages[chosen])
+    seen &= (starts[chosen] - starts[near] < CONTEXT // 2) & (widths[near] > 0)
+    slacks = (widths[near] * (seen & ~overflows[near])).max(0) - reaches[near]
+    broken = seen & ~sure[near]
+    full, loose = broken & (slacks < 0), (broken | (seen & (_NEARBY < 0))) & (slacks > _PLENTY)
+
+    layout = np.zeros((len(LAYOUT), len(chosen)), np.int64)
+    if loose.any():
+        several = np.zeros(len(lines), bool)
+        several[near[loose]] = True
+        several[several] = [bool(_INNER_STOP.search(line)) for line in compress(lines, several)]
+        single = _count(loose & ~several[near])
+        style = single + 4 * _count(full | (loose & several[near])) + 16 * (widths[chosen] > _WIDE_LINE)
+        layout[-1] = style * (single > 0)
+    if broken.any():
+        lower = broken & np.array([*map(_goes_on, lines[1:]), False])[near]
+        stopped = np.array([line.rstrip(_CLOSERS)[-1:] in STOPS for line in compress(lines, sure)])[passages[chosen]]
+        others_full, others_loose = _count(full & (_NEARBY != 0)), _count(loose & (_NEARBY != 0))
+        signs = others_full + (full & lower).any(0) + stopped * (1 + (reaches[chosen] > _USUAL_MARGIN))
+        wrapped = full[_FURTHEST] & (others_loose == 0) & (signs >= 2)
+        layout[0] = _SLACKS.searchsorted(slacks[_FURTHEST], "right")
+        layout[1] = _REACHES.searchsorted(reaches[chosen], "right")
+        layout[2] = 4 * others_full + others_loose
+        layout[3] = 16 * stopped + 4 * _count(lower) + _count(broken & ~lower)
+        layout[:-1] = (layout[:-1] + 1) * (broken[_FURTHEST] & ~wrapped)
+    return layout
 
 
 def _count(flags: Bools) -> Ints:

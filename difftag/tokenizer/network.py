@@ -30,11 +30,14 @@ class Layers(NamedTuple):
 
 
 class Network(NamedTuple):
-    index: KeyTable  # of the features that have a vector
-    vectors: NDArray[np.int8]  # (len(index), D), with zeros in row 0
+    features: KeyTable  # those that have a vector
+    vectors: NDArray[np.int8]  # (len(features), D), with zeros in row 0
     layers: Layers
 
-    def scores(self, features: Keys) -> Floats:  # (G, 2, TAGS)
-        """Whole sums and double precision keep a gap's tags the same in a batch of any size."""
-        sums = self.vectors.take(self.index.rows(features), axis=0).sum(0, dtype=np.int16)
+    def scores(self, keys: Keys) -> Floats:  # (G, 2, TAGS)
+        """From the keys (F, G) of the gaps' features.
+
+        Whole sums and double precision keep a gap's tags the same in a batch of any size.
+        """
+        sums = self.vectors.take(self.features.rows(keys), axis=0).sum(0, dtype=np.int16)
         return self.layers.scores(sums.astype(np.float64))

@@ -101,10 +101,10 @@ class Units:
         return words[short & ~self.spaced[words] & (self.kinds[words + 2] >= Kind.DIGIT)]
 
     def spans(self) -> Keys:  # (LONGEST_SPAN, U)
-        """The key of the 1, 2, 3... units from each on, whatever space is between them. It is 0 past a passage's end."""
+        """The key of the 1, 2, 3... units from each on, with or without spaces. It is 0 past a passage's end."""
         spans = np.zeros((LONGEST_SPAN, len(self)), np.uint32)
         spans[0] = self.words
         for more in range(1, min(LONGEST_SPAN, len(self))):
             spans[more, :-more] = spans[more - 1, :-more] * np.uint32(0x9E3779B1) + self.words[more:]
-        spans *= self.passage_ends - self.places + 1 >= _SPAN_SIZES
+        spans *= self.places + _SPAN_SIZES <= self.passage_ends + 1
         return spans

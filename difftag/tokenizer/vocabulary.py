@@ -27,5 +27,5 @@ MULTIWORD = 32
 
 
 class Vocabulary(NamedTuple):
-    index: KeyTable
-    facts: NDArray[np.uint8]  # (len(FACTS), len(index))
+    entries: KeyTable
+    facts: NDArray[np.uint8]  # (len(FACTS), len(entries))

@@ -1,7 +1,7 @@
 # The bundled model `en`. Train en_ewt_best first, and write the text with benchmarks/untagged.py.
 data: en_ewt
 model: uni
-columns: [upos, xpos, feats]
+columns: [upos, xpos, feats, lemma]
 vectors: FacebookAI/roberta-base
 distill:
   teacher: runs/en_ewt_best/model.pt

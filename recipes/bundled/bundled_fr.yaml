@@ -1,6 +1,7 @@
 # The bundled model `fr`. Train fr_gsd_best first, and write the text with benchmarks/untagged.py.
 data: fr_gsd
 model: uni
+columns: [upos, lemma]
 vectors: google-bert/bert-base-multilingual-cased
 distill:
   teacher: runs/fr_gsd_best/model.pt

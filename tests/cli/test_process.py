@@ -2,16 +2,22 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import torch
-from support import CASES, assert_fails, in_torch, spawn
+from support import CASES, COMMAND, assert_fails, in_torch, spawn
 
 from difftag import __version__
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /proc")
 
 
 def test_a_slow_producer_is_answered_sentence_by_sentence(pos):
@@ -135,3 +141,89 @@ def test_workers_end_with_a_killed_parent(pos, data, write):
         process.kill()
         process.communicate(timeout=60)  # which waits until every worker has closed the pipes
     assert process.returncode == -9
+
+
+def children_of(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+
+@linux_only
+def test_a_worker_that_is_killed_while_it_answers_ends_the_run(pos, data, write):
+    with spawn("tag", pos, write("big.conllu", (data / "train.conllu").read_bytes() * 200), "--threads", 2) as process:
+        process.stdout.read(3 << 20)  # the parent now waits for us, and so its workers wait for it
+        time.sleep(1)
+        os.kill(int(children_of(process)[0]), signal.SIGKILL)
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert b"a worker process was killed" in errors
+
+
+@linux_only
+def test_a_hang_up_leaves_no_file_and_a_job_ends_with_its_parent(pos, tmp_path):
+    os.mkfifo(pipe := tmp_path / "in.conllu")
+    for options, kind in [([], signal.SIGHUP), (["--jobs", 1], signal.SIGKILL)]:
+        with spawn("tag", pos, pipe, "-o", f"{tmp_path}/out/", *options) as process, pipe.open("wb"):
+            assert list((tmp_path / "out").glob(".*.partial"))
+            process.send_signal(kind)
+            for _ in range(600):
+                if not list((tmp_path / "out").glob("*in.conllu*")):
+                    break
+                time.sleep(0.05)
+            assert not list((tmp_path / "out").glob("*in.conllu*"))
+
+
+WATCHED = """
+import sys
+def watch(event, arguments):
+    if event.startswith("socket.") or (event == "open" and set(str(arguments[1])) & set("wax+") and arguments[0] != 1):
+        print("seen", event, arguments, file=sys.stderr)
+sys.addaudithook(watch)
+import difftag, difftag.cli
+difftag.load("en")("It is quiet here.")
+difftag.cli.run(["tag", "en", sys.argv[1]])
+"""
+
+
+def test_tagging_opens_no_socket_and_writes_no_file(tmp_path):
+    """ONNX Runtime's uploader is native code, which the hook cannot see, but it starts by storing a device id."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    environment = kept | dict.fromkeys(["HOME", "TMPDIR"], str(tmp_path)) | {"PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-c", WATCHED, CASES / "mwt.conllu"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "\tPRON\t" in done.stdout
+    assert done.stderr == ""
+    assert list(tmp_path.rglob("*")) == []
+
+
+def test_messages_are_utf_8_whatever_the_code_page(pos, write):
+    command = [*COMMAND, "tag", pos, write("in.txt", "Łódź"), "--pretty"]
+    assert "Łódź".encode() in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+
+
+@pytest.mark.parametrize("twice", [["--columns=upos", "--columns=xpos"], ["-o", "a", "--output", "b"]])
+def test_no_repeated_option_is_dropped_in_silence(difftag, pos, twice):
+    assert_fails(difftag("tag", pos, CASES / "mwt.conllu", *twice), 2, "takes one value")
+
+
+def test_an_output_that_another_call_replaced_is_made_again(difftag, pos, ner, tmp_path):
+    call = [CASES / "mwt.conllu", "-o", f"{tmp_path}/"]
+    assert "1 to run" in difftag("tag", pos, *call, "--jobs=1", "--device=cpu").err
+    assert difftag("tag", ner, *call).code == 0
+    assert "1 to run" in difftag("tag", pos, *call, "--jobs=1", "--device=cpu").err
+
+
+@linux_only
+def test_a_long_run_shows_its_progress_on_a_terminal(pos, tmp_path):
+    screen, terminal = os.openpty()
+    with spawn("tag", pos, "-f", "text", "-o", tmp_path / "out", stderr=terminal) as process:
+        os.close(terminal)
+        os.set_blocking(screen, False)
+        shown = b""
+        while b"words" not in shown and process.poll() is None and len(shown) < 10_000:
+            process.stdin.write(b"the cat\n")
+            process.stdin.flush()
+            time.sleep(0.05)
+            with suppress(BlockingIOError):
+                shown += os.read(screen, 1000)
+    os.close(screen)
+    assert b"tagging" in shown

@@ -1,5 +1,7 @@
 """Reading recipes, and the sizes that they give."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
@@ -107,3 +109,32 @@ def test_the_papers_sizes(size, millions, types):
                 )
             )
         assert sum(p.numel() for p in network.parameters()) == pytest.approx(millions * 1e6, rel=0.1)
+
+
+RELEASED_MODELS = """bilstm_crf bregman crf diff_bregman diff_crf diff_mf diff_uni feature_crf feature_hmm hmm memm mf
+uni"""
+
+
+@pytest.mark.parametrize("spelling", ["{}", "recipes/{}.yaml", "/a/clone/recipes/{}.yaml"])
+def test_a_dataset_with_a_model_needs_no_file(spelling):
+    for data, model in product(["en_ewt", "fr_gsd", "de_gsd", "nl_lassysmall"], RELEASED_MODELS.split()):
+        path = packaged.find(spelling.format(f"{data}_{model}"))
+        assert loader.load(path) == loader.load(None, [f"data={data}", f"model={model}"])
+        assert loader.run_name(path, loader.load(path)) == f"{data}_{model}"
+    for name in ["bundled_en", "wnut17_best", "en_ewt_vectors", "paper_sizes", "study", "en_ewt_diff_mf_glove"]:
+        assert packaged.find(spelling.format(name)).is_file()
+
+
+def test_a_bundled_recipes_teacher_is_the_users_to_supply(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert loader.load(packaged.find("bundled_en")).distill.teacher == str(tmp_path / "runs/en_ewt_best/model.pt")
+
+
+def test_a_size_never_undoes_a_model():
+    teacher = ["distill.teacher=en", "distill.text=a.txt"]
+    for model in ("feature_crf", "memm"):
+        alone, taught = (loader.load(None, [f"model={model}", *more]) for more in ([], teacher))
+        assert (taught.embedding, taught.train) == (alone.embedding, alone.train)
+    assert loader.load(None, ["model=bilstm_crf", "encoder.pretrained=some/encoder"]).encoder.depth == 1
+    assert loader.load(None, ["model=crf", "encoder.pretrained=some/encoder"]).encoder.depth == 0
+    assert not loader.load(None, teacher).embedding.bigrams

@@ -94,7 +94,7 @@ def test_a_failed_download_leaves_nothing(difftag, server, cache, body, missing,
 def test_any_treebank_comes_by_its_repository_and_must_stay_as_it_first_came(difftag, server, cache):
     def archive(text):
         with zipfile.ZipFile(data := io.BytesIO(), "w") as file:
-            for part in ("train-a", "train-b", "test"):
+            for part in ("train-a-1", "train-b", "test"):
                 file.writestr(f"UD_Toy-Tiny-r2.15/xx_tiny-ud-{part}.conllu", text)
         return data.getvalue()
 

@@ -124,7 +124,9 @@ def test_skip_copies_a_faulty_sentence_and_counts_it(difftag, pos, name):
 
 def test_a_long_sentence_is_tagged_to_its_end(difftag, write):
     words, tags = ["the", "fish", "will", "swim", "and"], ["DET", "NOUN", "AUX", "VERB", "CCONJ"]
-    rows = difftag("tag", "en", write("long.conllu", sentence(*words) + sentence(*words * 2400) + sentence(*words))).rows
+    rows = difftag(
+        "tag", "en", write("long.conllu", sentence(*words) + sentence(*words * 2400) + sentence(*words))
+    ).rows
     assert [row[3] for row in rows] == tags * 2402
 
 

@@ -97,3 +97,9 @@ def test_the_bundled_models(difftag, write, name, text, tags):
     assert [row[3] for row in difftag("tag", name, write("a.txt", text)).rows] == tags.split()
     assert (BUNDLED / f"{name}.pt").stat().st_size <= 15e6
     assert "CC BY-SA 4.0" in (BUNDLED / f"{name}.md").read_text("utf-8")
+
+
+def test_a_teacher_with_another_tag_set_is_refused(student, write):
+    other = write("other.txt", "the/DET cat/N will/AUX see/VERB the/DET dog/N\n")
+    with pytest.raises(DifftagError, match=r"lacks the upos tags N of .*, and has .*NOUN.* instead"):
+        student(f"corpus.train={other}", "columns=upos")

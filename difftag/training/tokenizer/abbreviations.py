@@ -6,28 +6,31 @@ from random import Random
 from difftag.tokenizer.characters import is_vowel
 from difftag.training.tokenizer.conventions import Conventions
 from difftag.training.tokenizer.gold import Sentence, token
+from difftag.training.tokenizer.splices import replaced
 
 
 def abbreviated(sentence: Sentence, conventions: Conventions, random: Random) -> Sentence:
     """With a word shortened, most often one before a number or a title before a name: `chap. 2`, `Capt. Frost`."""
+    # Few corpora have enough words before numbers, so some are given one.
+    at = random.randrange(len(sentence))
+    if random.random() < 0.3 and sentence[at].space_after and _fitness(sentence[at].form, "1", True):
+        sentence = [*sentence[: at + 1], token(str(random.randrange(100))), *sentence[at + 1 :]]
     weights = [
         _fitness(this.form, after.form, this.space_after) * (len(this.words) == 1) for this, after in pairwise(sentence)
     ]
     if random.random() * 12 >= sum(weights):
         return sentence
     [at] = random.choices(range(len(weights)), weights)
-    form, _, space_after = sentence[at]
+    form = sentence[at].form
     short = _shortened(form, random)
     if conventions.counts[short] > 2 and len(short) > 1 and not sentence[at + 1].form[0].isdecimal():
         return sentence  # a word in its own right
     if not conventions.word_keeps_stop:
-        new = [token(short, False), token(".", space_after)]
-    elif random.random() < 0.08:  # as in `Ph.D.` and `e.g.`
+        return replaced(sentence, at, short, ".")
+    if random.random() < 0.08:  # as in `Ph.D.` and `e.g.`
         second = random.choice((form[-3], form[-3:-1]))
-        new = [token(f"{short[:2]}.{second.title() if form.istitle() else second}.", space_after)]
-    else:
-        new = [token(f"{short}.", space_after)]
-    return [*sentence[:at], *new, *sentence[at + 1 :]]
+        short = f"{short[:2]}.{second.title() if form.istitle() else second}"
+    return replaced(sentence, at, f"{short}.")
 
 
 def _fitness(form: str, following: str, space_after: bool) -> int:
@@ -49,7 +52,7 @@ def _shortened(word: str, random: Random) -> str:
     if draw < 0.1:
         return word[0]
     if draw < 0.75 and cuts:
-        short = word[: random.choice(cuts + [cut for cut in cuts if cut in (3, 4)])]
+        short = word[: random.choice([cut for cut in cuts if cut > 2] * 2 + cuts)]
     else:
         kept = sorted(random.sample(range(len(consonants)), min(len(consonants), random.choice((1, 1, 2, 2, 3)))))
         short = word[0] + "".join(consonants[at] for at in kept)

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
 
 from difftag.tokenizer.expansions import LONGEST_AFFIX, Expansions, folded
 from difftag.training.tokenizer.gold import Sentence
@@ -40,7 +39,7 @@ def _suffix_rules(lexicon: Mapping[str, Sequence[str]]) -> dict[str, tuple[float
     votes: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     endings = Counter(form[-size:] for form in lexicon for size in range(1, min(len(form), LONGEST_AFFIX + 1)))
     for form, (first, *rest) in lexicon.items():
-        stem = min(len(commonprefix([form, first])), len(form) - 1)
+        stem = max(size for size in range(min(len(form), len(first) + 1)) if form[:size] == first[:size])
         for cut in range(max(stem - _CONTEXT, 1, len(form) - LONGEST_AFFIX), stem + 1):
             votes[form[cut:]][first[cut:], *rest] += 1
     rules: dict[str, tuple[float, list[str]]] = {}

@@ -4,46 +4,16 @@ from collections.abc import Callable
 from random import Random
 
 from difftag.text.tokens import Token
-from difftag.tokenizer.characters import STOPS
 from difftag.training.tokenizer.abbreviations import abbreviated
 from difftag.training.tokenizer.conventions import Conventions
 from difftag.training.tokenizer.gold import Sentence, spaced, token
+from difftag.training.tokenizer.splices import enclosed, followed, has_stop, plain_words, replaced
 
+_EDITED = 0.25  # the share of sentences that get an edit
 _QUOTES = ('""', '""', '""', '""', "''", "«»")
 _STRAYS = (*",,,;:", "🙂", "👍🏽", "™", "†")
 _BULLETS = ("-", "-", "-", "*", "*", "•", "–", "+")
 _SMILEYS = (":)", ":)", ":D", ";)", ":(", ":-)", "🙂")
-
-
-def has_stop(sentence: Sentence) -> bool:
-    return len(sentence) > 1 and sentence[-1].form in STOPS
-
-
-def _enclosed(tokens: Sentence, opener: str, closer: str) -> Sentence:
-    return [token(opener, False), *_followed(tokens, closer)]
-
-
-def _followed(tokens: Sentence, *marks: str) -> Sentence:
-    """With marks straight after, and then whatever space there was."""
-    *inner, last = marks
-    new = [*(token(mark, False) for mark in inner), token(last, tokens[-1].space_after)]
-    return [*tokens[:-1], spaced(tokens[-1], False), *new]
-
-
-def _replaced(sentence: Sentence, at: int, *forms: str) -> Sentence:
-    """With tokens that touch each other in place of the one at `at`."""
-    *inner, last = forms
-    new = [*(token(form, False) for form in inner), token(last, sentence[at].space_after)]
-    return [*sentence[:at], *new, *sentence[at + 1 :]]
-
-
-def _plain_words(sentence: Sentence) -> list[int]:
-    """Where the words of letters alone are that have a space before them."""
-    return [
-        at
-        for at, each in enumerate(sentence)
-        if each.form.isalpha() and len(each.words) == 1 and (at == 0 or sentence[at - 1].space_after)
-    ]
 
 
 class Editor:
@@ -66,12 +36,16 @@ class Editor:
             self._unit: 2 * conventions.cuts_units,
             self._clitics: 3 * conventions.has_clitics,
             self._number: 0.7 * bool(conventions.number_marks),
+            self._new_word: 2,
             self._prefix: 1 * bool(conventions.prefixes),
-            self._stand_in: STAND * bool(conventions.stand_ins),
         }
 
     def edited(self, sentence: Sentence) -> Sentence:
-        """With one change, or none if the one that was drawn does not apply."""
+        """Now and then with a change, if the one that was drawn applies."""
+        if self._conventions.stand_ins:
+            sentence = self._stand_in(sentence)
+        if self._random.random() > _EDITED:
+            return sentence
         [edit] = self._random.choices(list(self._edits), list(self._edits.values()))
         return edit(sentence)
 
@@ -110,8 +84,8 @@ class Editor:
             return sentence
         if self._random.random() < 0.3:
             sentence = self._other_stop(sentence)
-        opener, closer = self._random.choice((*_QUOTES, "()"))
-        return _enclosed(sentence, opener, closer)
+        pair = self._random.choice((*_QUOTES, "()"))
+        return enclosed(sentence, pair)
 
     def _quotation_with_speaker(self, sentence: Sentence) -> Sentence:
         """`"Is it raining?" Martha asked.` Who speaks, and how, is the start of some other sentence."""
@@ -126,10 +100,10 @@ class Editor:
             speaker = self._random.choice((speaker, other[:-1]))
             speaker[0] = speaker[0]._replace(form=speaker[0].form.lower())
         speaker[-1] = spaced(speaker[-1], sentence[-1].space_after)
-        opener, closer = self._random.choice(_QUOTES)
+        pair = self._random.choice(_QUOTES)
         marks = "???!!," if self._conventions.quotation_ends else "?!,.."
-        said = _enclosed([*sentence[:-1], token(self._random.choice(marks))], opener, closer)
-        return [*said, *_followed(speaker, self._conventions.stop)]
+        said = enclosed([*sentence[:-1], token(self._random.choice(marks))], pair)
+        return [*said, *followed(speaker, self._conventions.stop)]
 
     def _footnote(self, sentence: Sentence) -> Sentence:
         """`It floods.[2][3]` or `It floods.²`, or the same after a comma."""
@@ -142,60 +116,77 @@ class Editor:
         if self._random.random() < 0.85:
             numbers = self._random.sample(range(1, self._random.choice((10, 40))), self._random.choice((1, 1, 2, 3)))
             marks = [mark for number in numbers for mark in ("[", str(number), "]")]
-        return [*_followed(sentence[:end], *marks), *sentence[end:]]
+        return [*followed(sentence[:end], *marks), *sentence[end:]]
 
     def _italics(self, sentence: Sentence) -> Sentence:
         """`_not_` or `*at all*`."""
-        if not (words := _plain_words(sentence)):
+        if not (words := plain_words(sentence)):
             return sentence
         start = self._random.choice([*words, words[-1]])
         end = start + 1 + (start + 1 in words and self._random.random() < 0.3)
         mark = self._random.choice("___*")
-        return [*sentence[:start], *_enclosed(sentence[start:end], mark, mark), *sentence[end:]]
+        return [*sentence[:start], *enclosed(sentence[start:end], 2 * mark), *sentence[end:]]
 
     def _handle(self, sentence: Sentence) -> Sentence:
         """A mention or a hashtag in place of a word."""
-        if not (words := _plain_words(sentence)):
+        if not (words := plain_words(sentence)):
             return sentence
         at = self._random.choice([*words, words[0]])
         name = self._random.choice((sentence[at].form, sentence[at].form.lower()))
         number = self._digits(4)
         ending = self._random.choice(("", "", "", "", number, f"_{number}", f"_{sentence[words[-1]].form}"))
-        return _replaced(sentence, at, self._random.choice("@#") + name + ending)
+        return replaced(sentence, at, self._random.choice("@#") + name + ending)
 
     def _stray_mark(self, sentence: Sentence) -> Sentence:
         """A mark after a word, or a pair around it, for a corpus with little punctuation."""
-        if not (words := [at for at in _plain_words(sentence[:-1]) if sentence[at].space_after]):
+        if not (words := [at for at in plain_words(sentence[:-1]) if sentence[at].space_after]):
             return sentence
         at = self._random.choice(words)
         if self._random.random() < 0.7:
-            return [*_followed(sentence[: at + 1], self._random.choice(_STRAYS)), *sentence[at + 1 :]]
-        opener, closer = self._random.choice(("()", '""'))
-        return [*sentence[:at], *_enclosed([sentence[at]], opener, closer), *sentence[at + 1 :]]
+            return [*followed(sentence[: at + 1], self._random.choice(_STRAYS)), *sentence[at + 1 :]]
+        pair = self._random.choice(("()", '""'))
+        return [*sentence[:at], *enclosed([sentence[at]], pair), *sentence[at + 1 :]]
 
     def _other_stop(self, sentence: Sentence) -> Sentence:
         if has_stop(sentence):
             return [*sentence[:-1], token(self._random.choice("?!"), sentence[-1].space_after)]
-        return _followed(sentence, self._random.choice("..?!")) if sentence[-1].form.isalpha() else sentence
+        return followed(sentence, self._random.choice("..?!")) if sentence[-1].form.isalpha() else sentence
 
     def _capitals(self, sentence: Sentence) -> Sentence:
         return [Token(form.upper(), words, space_after) for form, words, space_after in sentence]
 
     def _unit(self, sentence: Sentence) -> Sentence:
         """`10km`: a number and a few letters in place of a word."""
-        if not (words := [at for at in _plain_words(sentence) if at and len(sentence[at].form) > 3]):
+        if not (words := [at for at in plain_words(sentence) if at and len(sentence[at].form) > 3]):
             return sentence
         at = self._random.choice(words)
         letters = "".join(self._random.sample(sentence[at].form, self._random.choice((1, 2, 2, 2, 3))))
         unit = letters.upper() if self._random.random() < 0.15 else letters.lower()
-        return _replaced(sentence, at, self._digits(3), unit)
+        return sentence if unit in self._conventions.number_endings else replaced(sentence, at, self._digits(3), unit)
+
+    def _new_word(self, sentence: Sentence) -> Sentence:
+        """An unknown word that is no abbreviation, made by turning a known one round. Often it is the last."""
+        words = [
+            at
+            for at, each in enumerate(sentence)
+            if len(each.form) > 3 and each.form.isalpha() and len(each.words) == 1
+        ]
+        if not words:
+            return sentence
+        at = self._random.choice((words[-1], self._random.choice(words)))
+        form = sentence[at].form
+        cut = self._random.randrange(1, len(form))
+        new = (form[cut:] + form[:cut]).lower()
+        return (
+            replaced(sentence, at, new.title() if form.istitle() else new) if form.lower() != form.upper() else sentence
+        )
 
     def _number(self, sentence: Sentence) -> Sentence:
         """`11:59` or `3.5` in place of a word."""
-        if not (words := _plain_words(sentence)):
+        if not (words := plain_words(sentence)):
             return sentence
         at, mark = self._random.choice(words), self._random.choice(self._conventions.number_marks)
-        return _replaced(sentence, at, f"{self._digits(2)}{mark}{self._digits(3)}")
+        return replaced(sentence, at, f"{self._digits(2)}{mark}{self._digits(3)}")
 
     def _digits(self, most: int) -> str:
         return "".join(self._random.choices("123456789", k=self._random.randint(1, most)))
@@ -203,7 +194,7 @@ class Editor:
     def _clitics(self, sentence: Sentence) -> Sentence:
         """`Donne-le-moi`: short common words hung on a word by hyphens."""
         if not (
-            words := [at for at in _plain_words(sentence) if len(sentence[at].form) > 3 and sentence[at].form.islower()]
+            words := [at for at in plain_words(sentence) if len(sentence[at].form) > 3 and sentence[at].form.islower()]
         ):
             return sentence
         at = self._random.choice(words)
@@ -213,24 +204,21 @@ class Editor:
             if self._random.random() < 0.4
             else [sentence[at]._replace(form=sentence[at].form.title())]
         )
-        return [*_followed(host, *(f"-{clitic}" for clitic in clitics)), *sentence[at + 1 :]]
+        return [*followed(host, *(f"-{clitic}" for clitic in clitics)), *sentence[at + 1 :]]
 
     def _prefix(self, sentence: Sentence) -> Sentence:
         """`co-author`: a prefix that the corpus keeps with its word, on another word."""
-        if not (words := [at for at in _plain_words(sentence) if len(sentence[at].form) > 3]):
+        if not (words := [at for at in plain_words(sentence) if len(sentence[at].form) > 3]):
             return sentence
         at = self._random.choice(words)
-        return _replaced(sentence, at, f"{self._random.choice(self._conventions.prefixes)}-{sentence[at].form}")
+        return replaced(sentence, at, f"{self._random.choice(self._conventions.prefixes)}-{sentence[at].form}")
 
     def _stand_in(self, sentence: Sentence) -> Sentence:
         """`mange du pain` for `mange une pomme`: a token that is often several words, in a place where it is one."""
         stand_ins = self._conventions.stand_ins
-        places = [at for at in _plain_words(sentence[:-2]) if at and sentence[at].form in stand_ins]
+        places = [at for at in plain_words(sentence[:-2]) if at and sentence[at].form in stand_ins]
         if not (places := [at for at in places if len(sentence[at - 1].form) > 3]):
             return sentence
         at = self._random.choice(places)
         first, second = self._random.choice(stand_ins[sentence[at].form])
         return [*sentence[:at], first, spaced(second, sentence[at + 1].space_after), *sentence[at + 2 :]]
-
-
-STAND = 14

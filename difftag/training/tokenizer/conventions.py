@@ -12,6 +12,8 @@ _AMBIGUOUS = 30  # occurrences that a token needs both as one word and as severa
 
 
 class Conventions:
+    """Each answer is by a count over the corpus. Where it has no example, the answer is the usual one."""
+
     def __init__(self, sentences: list[Sentence]) -> None:
         forms = Counter(each.form for sentence in sentences for each in sentence)
         pairs = [pair for sentence in sentences for pair in pairwise(sentence[:-1])]
@@ -32,6 +34,7 @@ class Conventions:
         units = {right for left, right in touching if left.isdecimal() and right.isalpha()}
         endings = {form.lstrip("0123456789") for form in forms if form[0].isdecimal()}
         self.cuts_units = len(units) >= sum(map(str.isalpha, endings))
+        self.number_endings = endings - units
         # The marks that stay inside a number, as in `3.14` and `11:59`.
         in_numbers = Counter(mark for form in forms.elements() if form[0].isdecimal() for mark in form[1:-1])
         after_numbers = Counter(left for left, right in touching if right[0].isdecimal())

@@ -89,17 +89,22 @@ def _events(units: Units, tags: Ints) -> dict[str, Keys]:
 
 def _followers(units: Units, tags: Ints, conventions: Conventions) -> dict[str, Keys]:
     """The words, and their stems, that come before the likes of `une`, and before the likes of `de` or `du`."""
+    if not conventions.stand_ins:
+        return dict.fromkeys(("before_one", "before_several"), units.words[:0])
     stems = units.keys(units.firsts, units.firsts + np.minimum(units.lengths, STEM))
+
+    def before(flags: Bools) -> Keys:
+        return np.append(units.words[_next(flags)], stems[_next(flags) & (units.lengths > STEM)])
+
     expanded = tags[:, 0] == MULTIWORD_END
-    events = {}
-    for name, words in (("before_one", conventions.stand_ins), ("before_several", conventions.first_words)):
-        keys = [
-            keys_of(Substrings(codes := graphemes(word).codes)(np.array([0]), np.array([len(codes)]))) for word in words
-        ]
-        like = np.isin(units.words, keys) & ~expanded
-        before = _next(like | expanded if name == "before_several" and keys else like)
-        events[name] = np.append(units.words[before], stems[before & (units.lengths > STEM)])
-    return events
+    like_one = np.isin(units.words, [_key(word) for word in conventions.stand_ins])
+    like_several = np.isin(units.words, [_key(word) for word in conventions.first_words])
+    return {"before_one": before(like_one & ~expanded), "before_several": before(like_several | expanded)}
+
+
+def _key(word: str) -> int:
+    codes = graphemes(word).codes
+    return keys_of(Substrings(codes)(np.array([0]), np.array([len(codes)]))).item()
 
 
 def _next(flags: Bools) -> Bools:

@@ -12,15 +12,14 @@ from difftag.tokenizer.keys import Keys, KeyTable
 from difftag.tokenizer.network import MULTIWORD_END, SENTENCE_END, TAGS, Layers, Network
 from difftag.training.methods.row_adam import RowAdam
 
-_WIDTH = 16
-_HIDDEN = 32
-_BATCH = 512
-_DROPOUT = 0.3
-_BETA = 0.999
-_BOLDNESS = 0.4
-_L2 = 1e-5
-_VECTOR_RATE = 0.006
-_LAYER_RATE = 0.005
+_WIDTH = 32
+_HIDDEN = 64
+_BATCH = 1024
+_DROPOUT = 0.4  # the share of features that a training step does not see
+_BOLDNESS = 0.4  # added to the scores of the rarer tags, which raises their F1
+_L2 = 5e-5
+_VECTOR_RATE = 0.008
+_LAYER_RATE = 0.002
 
 
 def common_features(folds: list[Keys], most: int) -> KeyTable:
@@ -51,8 +50,8 @@ def fit(folds: list[Keys], tags: Ints, most_features: int, visits: int, seed: in
         direct=weights(_WIDTH, 2 * TAGS, scale=0.5 * _WIDTH**-0.5),
         bias=weights(2 * TAGS, scale=0.0),
     )
-    optimizers = (RowAdam([vectors], _BETA, l2=_L2), _VECTOR_RATE), (torch.optim.Adam(layers, fused=True), _LAYER_RATE)
-    size = int(np.clip(visits // 400, 64, _BATCH))
+    optimizers = (RowAdam([vectors], l2=_L2), _VECTOR_RATE), (torch.optim.Adam(layers, fused=True), _LAYER_RATE)
+    size = int(min(1.1 * visits**0.5, _BATCH))
     steps = max(visits // size, 1)
     order = np.concatenate([random.permutation(len(rows)) for _ in range(steps * size // len(rows) + 1)])
     with torch.enable_grad():

@@ -5,11 +5,9 @@ from itertools import accumulate, pairwise
 from random import Random
 
 from difftag.tokenizer.lines import width
-from difftag.training.tokenizer.augment import Editor, has_stop
+from difftag.training.tokenizer.augment import Editor
 from difftag.training.tokenizer.gold import Page, Paragraph, Sentence, joined, running, spaced, text_of
-
-HEAD = 16
-_EDITED = 0.25  # the share of sentences that are given to the editor
+from difftag.training.tokenizer.splices import has_stop
 
 
 class Printer:
@@ -22,10 +20,10 @@ class Printer:
         self._layouts: dict[Callable[[list[Sentence]], Page], float] = {
             running: 25,
             self._wrapped: 38,
-            _one_to_a_line: 9,
-            self._paragraph_to_a_line: 4,
+            _one_to_a_line: 15,
+            self._paragraph_to_a_line: 3,
             self._heading_and_text: 4,
-            self._headlines: HEAD,
+            self._headlines: 15,
             self._list: 6,
             self._posts: 2,
         }
@@ -49,8 +47,7 @@ class Printer:
         return [[[*each[:-1], spaced(each[-1], True)] for each in sentences]] if sentences else paragraphs
 
     def _varied(self, sentence: Sentence) -> Sentence:
-        if self._random.random() < _EDITED:
-            sentence = self._editor.edited(sentence)
+        sentence = self._editor.edited(sentence)
         if self._unspaced and has_stop(sentence):
             return [*sentence[:-1], spaced(sentence[-1], self._random.random() < 0.4)]
         return sentence

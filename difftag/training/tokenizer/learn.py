@@ -26,13 +26,13 @@ Folds: TypeAlias = list[list[Paragraph]]
 
 _FOLDS = 10
 _MOST_TOKENS = 400_000  # of the corpus; the rest is left out
-_MOST_COPIES = 10
+_MOST_COPIES = 9  # of the corpus, each edited and laid out afresh
 _MOST_GAPS = 600_000  # in all the copies
-_MOST_VISITS = 1_200_000
+_MOST_VISITS = 1_500_000
 _LEAST_VISITS = 8_000
-_EPOCHS = 2
-_MOST_FEATURES = 50_000
-_MOST_UNSPACED_FEATURES = 100_000
+_EPOCHS = 2.4
+_MOST_FEATURES = 30_000
+_MOST_UNSPACED_FEATURES = 56_000
 
 
 def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> LearnedTokenizer:

@@ -75,7 +75,7 @@ class Typist:
             if first in _NEVER_SPACED or "\u3001" <= form[0] <= "\u303f" or "\uff01" <= form[0] <= "\uff60":
                 spaces[at] = spaces[at + 1] = False
             elif form.isalpha():
-                if before.isdecimal() and len(form) < 3 and self._random.random() < 0.1:
+                if before.isdecimal() and len(form) < 4 and self._random.random() < 0.1:
                     spaces[at] = False
             elif form in ('"', "'"):
                 closes = form in open_quotes or after == " " or (form == "'" and before[-1] == "s")

@@ -1,0 +1,95 @@
+"""From the last epoch to a model file: its export, its components, and the files that it learned from."""
+
+import json
+import os
+import signal
+from threading import Thread
+
+import pytest
+import synthetic
+from support import Notes, assert_fails, in_torch, small_recipe
+
+from difftag import load
+from difftag.errors import DifftagError
+from difftag.experiments.folder import RunFolder
+from difftag.nn import int8
+from difftag.training import checkpoints, finish, precision, run
+from difftag.training.dataset import Dataset
+from difftag.training.listener import Listener
+
+
+@pytest.mark.parametrize("name", ["pos", "ner", "segmenter"])
+def test_the_fixtures_run_in_int8_and_are_not_perfect(request, name):
+    report = json.loads(request.getfixturevalue(name).with_name("metrics.json").read_text())["export"]
+    assert report["precision"] == "int8"
+    assert 0 < report["drift"] < 0.01
+    assert 85 < report["torch"] < 100
+
+
+def test_wrong_int8_scales_are_noticed_and_told(ner, data, monkeypatch):
+    build = int8.Int8Linear.__init__
+    monkeypatch.setattr(int8.Int8Linear, "__init__", lambda self, weight, *rest: build(self, weight * -2, *rest))
+    spec, network = in_torch(ner)
+    dev = Dataset.read(small_recipe("ner", data, "bio", "columns=NE"), Listener()).tagged("dev")
+    assert precision.export(spec, network, dev, True, listener := Notes()).report["precision"] == "float32"
+    assert "not in int8" in listener.notes[0]
+
+
+def test_a_failed_or_stopped_export_loses_nothing(data, tmp_path, monkeypatch):
+    folder, settings = RunFolder(tmp_path), ["model=hmm", "columns=upos,lemma", "int8=true"]
+
+    def fail(*_):
+        raise RuntimeError("no such operator")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(precision, "Graphs", fail)
+        with pytest.raises(DifftagError, match=r"no such operator\n.*model\.pt is saved"):
+            run.train(small_recipe("pos", data, "conllu", *settings), folder, Listener(), "cpu")
+        assert load(folder.model)("the owls").sentences[0].columns == {"upos": ["DET", "NOUN"], "lemma": ["the", "owl"]}
+        patch.setattr(finish, "export", lambda *_: os.kill(os.getpid(), signal.SIGTERM) or fail())
+        with pytest.raises(DifftagError, match="stopped by SIGTERM"):
+            run.train(small_recipe("pos", data, "conllu", *settings), folder, Listener(), "cpu", resume=True)
+    metrics = run.train(small_recipe("pos", data, "conllu", *settings[:2]), folder, Listener(), "cpu", resume=True)
+    assert metrics["export"]["precision"] == "float32"
+    assert metrics["dev"]["scores"]["lemma"]["accuracy"] > 99
+
+
+def test_a_checkpoint_that_fails_its_checksum_is_refused(tmp_path):
+    import torch
+
+    checkpoints.save(folder := RunFolder(tmp_path), {"weights": torch.ones(10_000)})
+    data = bytearray(folder.checkpoint.read_bytes())
+    data[20_000:24_096] = bytes(4096)
+    folder.checkpoint.write_bytes(data)
+    with pytest.raises(DifftagError, match="damaged one; --overwrite"):
+        checkpoints.load(folder)
+
+
+def test_several_files_are_all_learned_from_and_a_pipe_is_known_by_what_it_held(difftag, write, tmp_path):
+    first = write("a,1.conllu", synthetic.treebank(20, 0))
+    os.mkfifo(pipe := tmp_path / "b.tsv")
+
+    def train(text, *options):
+        Thread(target=pipe.write_text, args=[text], daemon=True).start()
+        files = ["--train", first, "--train", pipe, "--dev", first]
+        return difftag("train", "pos", "--set=model=hmm", *files, "-o", tmp_path / "run", *options)
+
+    assert train("oh\tINTJ\nzebras\tNOUN\n\n" * 9).code == 0
+    tagger = load(tmp_path / "run/model.pt")
+    assert {"INTJ", "AUX"} <= set(tagger.tagsets["upos"])
+    assert next(tagger.tag([["the", "zebras"]])).columns["feats"][1] != "_"  # which that file does not say
+    assert "already finished" in train("oh\tINTJ\nzebras\tNOUN\n\n" * 9, "--resume").err
+    assert_fails(train("ah\tINTJ\n\n", "--resume"), 1, "the train file")
+
+
+def test_entity_files_in_different_schemes_are_learned_in_the_firsts(data, write):
+    other = write("other.bio", "see\tO\nPort\tB-LOC\nAskel\tL-LOC\nTarn\tU-ORG\n\n")
+    files = json.dumps([str(data / "train.bio"), str(other)])
+    dataset = Dataset.read(small_recipe("ner", data, "bio", f"corpus.train={files}"), Listener())
+    assert dataset.splits["train"].tags["ner"][-3:] == ["B-LOC", "I-LOC", "B-ORG"]
+
+
+def test_a_treebank_without_text_is_refused(difftag, write):
+    path = write("in.conllu", synthetic.conllu([[("_", "NOUN", "_", "_", "_")] * 5] * 9))
+    for command in (["prepare"], ["train", "pos", "--train"]):
+        assert_fails(difftag(*command, path), 1, "has no text")
