@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
@@ -34,19 +35,29 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(
-    add_completion=False,  # completions/ has scripts that start no Python process
-    name="difftag",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command(cls=_Command)(prepare)
-app.command(cls=_Command)(train)
-app.command(cls=_Command)(tag)
-app.command("eval", cls=_Command)(evaluate)
-app.command(cls=_Command)(bench)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "prepare": prepare,
+    "train": train,
+    "tag": tag,
+    "eval": evaluate,
+    "bench": bench,
+}
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """With these commands. Each takes Typer some milliseconds to set up."""
+    app = typer.Typer(
+        add_completion=False,  # completions/ has scripts that start no Python process
+        name="difftag",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in names:
+        app.command(name, cls=_Command)(COMMANDS[name])
+    return app
 
 
 def _version(wanted: bool) -> None:
@@ -55,7 +66,6 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
@@ -67,7 +77,8 @@ def _root(
 def run(arguments: list[str] | None = None) -> None:
     """Run a command. What the user can mend ends in a message and an exit code, not a traceback."""
     try:
-        app(arguments, prog_name="difftag")
+        called = (sys.argv[1:] if arguments is None else arguments)[:1]
+        application([name for name in called if name in COMMANDS] or COMMANDS)(arguments, prog_name="difftag")
     except DifftagError as error:
         message = str(error)
         if isinstance(error, OptionError):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Option
 
-from difftag.config.settings import FormatName, SchemeName, Task, column_names
+from difftag.config.names import FormatName, SchemeName, Task, column_names
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt, or a bundled model: en, fr.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|cuda:N", help="Where to compute.")]

@@ -11,7 +11,7 @@ from typer import Argument, Context, Option
 
 from difftag.cli import options
 from difftag.cli.terminal import inert, say
-from difftag.config.settings import LineBreaks, OutputName
+from difftag.config.names import LineBreaks, OutputName
 from difftag.errors import Fault, UsageError, count_of
 
 if TYPE_CHECKING:
@@ -66,10 +66,11 @@ def tag(
     """Tag raw text or files of words, from standard input or from files."""
     from difftag.files import STANDARD
     from difftag.formats.options import FileOptions
+    from difftag.model.archive import ModelFile, locate
     from difftag.tagging import outputs
     from difftag.tagging.annotator import Options
+    from difftag.tagging.pipeline import Pipeline
     from difftag.tagging.stream import Stream
-    from difftag.tagging.tagger import load
 
     inputs = files or [STANDARD]
     is_typed, on_screen = inputs == [STANDARD] and sys.stdin.isatty(), output == "-" and sys.stdout.isatty()
@@ -82,7 +83,8 @@ def tag(
         format, line_breaks = format or "raw", "end" if line_breaks == "auto" else line_breaks
     chosen = Options(decode, seed, n_best, draws, options.names(columns), keep, confidence, scheme)
     reading = FileOptions(format, word_column, label_column, encoding, line_breaks)
-    pipeline = load(model, device, threads, batch_size).pipeline
+    with ModelFile(locate(model)) as file:
+        pipeline = Pipeline.load(file, device, threads, batch_size)
     stream = Stream(pipeline, chosen, reading, _reporter(quiet) if on_error == "skip" else None)
     plan = outputs.plan([(path, stream.format_of(path)) for path in inputs], output, to, offsets, pipeline.path)
     if has_jobs:

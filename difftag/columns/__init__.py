@@ -5,7 +5,7 @@ from typing import Any
 from difftag.columns.kind import Answers, Kind
 from difftag.columns.spans import Entities, WordBoundaries
 from difftag.columns.tags import Bundles, Lemmas, Tags
-from difftag.config.settings import SchemeName, Task
+from difftag.config.names import SchemeName, Task
 from difftag.text.spans import Scheme
 
 __all__ = ["Answers", "Bundles", "Entities", "Kind", "Lemmas", "Tags", "WordBoundaries", "from_json", "kind_of"]

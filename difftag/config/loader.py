@@ -12,8 +12,9 @@ import yaml
 
 from difftag.config import packaged
 from difftag.config.conflicts import conflicts
+from difftag.config.names import SPLITS, column_names
 from difftag.config.schema import Flat, Leaf, build
-from difftag.config.settings import SPLITS, Recipe, column_names, local_folder
+from difftag.config.settings import Recipe, local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
 
 GRID_SECTIONS = ("grid.", "except.")

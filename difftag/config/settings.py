@@ -1,10 +1,11 @@
-"""Every setting of a run, typed and frozen. `difftag.config.loader` reads them from YAML."""
+"""Every setting of a run, typed and frozen. `loader` reads them from YAML."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, NewType, TypeAlias
+
+from difftag.config.names import FormatName, SchemeName, Task
 
 
 class Range(NamedTuple):
@@ -22,20 +23,6 @@ Positive: TypeAlias = Annotated[int, Range(1)]
 Rate: TypeAlias = Annotated[float, Range(0, 0.95)]
 Amount: TypeAlias = Annotated[float, Range(0)]
 Scale: TypeAlias = Annotated[float, Range(1e-9)]
-
-Task: TypeAlias = Literal["tag", "ner", "segment"]
-FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash", "jsonl", "xml"]
-OutputName: TypeAlias = Literal["conllu", "vertical", "csv", "jsonl", "columns", "slash"]
-SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes", "bilou"]
-LineBreaks: TypeAlias = Literal["auto", "end", "ignore"]
-
-SPLITS = ("train", "dev", "test")
-UD_COLUMNS = ("upos", "xpos", "feats", "lemma")
-
-
-def column_names(names: Iterable[str]) -> tuple[str, ...]:
-    """`UPOS` is `upos`. Keys in MISC keep their case."""
-    return tuple(name.lower() if name.lower() in UD_COLUMNS else name for name in names)
 
 
 def local_folder(dataset: str) -> Path | None:

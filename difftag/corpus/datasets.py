@@ -12,7 +12,8 @@ from urllib.request import urlopen
 
 import platformdirs
 
-from difftag.config.settings import SPLITS, CorpusSettings, local_folder
+from difftag.config.names import SPLITS
+from difftag.config.settings import CorpusSettings, local_folder
 from difftag.errors import DifftagError
 from difftag.files import whole_file, write_text
 

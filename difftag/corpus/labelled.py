@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from difftag.columns import Kind, kind_of
-from difftag.config.settings import UD_COLUMNS, Task
+from difftag.config.names import UD_COLUMNS, Task
 from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError, Fault, InputError
 from difftag.files import name_of

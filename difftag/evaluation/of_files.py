@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from difftag.columns import Answers, kind_of
 from difftag.columns.metrics import Scores
-from difftag.config.settings import SchemeName, Task
+from difftag.config.names import SchemeName, Task
 from difftag.corpus import segmentation
 from difftag.corpus.corpus import Corpus
 from difftag.corpus.labelled import LabelledFile

@@ -7,7 +7,7 @@ import numpy as np
 
 from difftag.columns import Answers, Entities, Kind
 from difftag.columns.metrics import Scores
-from difftag.config.settings import SchemeName
+from difftag.config.names import SchemeName
 from difftag.corpus import segmentation
 from difftag.corpus.corpus import Corpus
 from difftag.corpus.labelled import LabelledFile

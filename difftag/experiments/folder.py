@@ -11,8 +11,9 @@ import filelock
 import yaml
 
 from difftag.config import loader
+from difftag.config.names import SPLITS
 from difftag.config.schema import flatten
-from difftag.config.settings import SPLITS, Recipe
+from difftag.config.settings import Recipe
 from difftag.errors import DifftagError
 from difftag.files import joint_hash, sha256, write_text
 from difftag.model import format1

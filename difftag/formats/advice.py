@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from difftag.config.settings import FormatName
+from difftag.config.names import FormatName
 from difftag.formats.delimited import fields_of, guess_delimiter
 
 _LINES = 300

@@ -15,8 +15,8 @@ from difftag.formats.block import LABEL
 from difftag.formats.delimited import SPREADSHEET_DELIMITERS, fields_of, quoted, raw_fields, unquoted
 from difftag.formats.fields import FieldFinder
 from difftag.formats.head import Head
-from difftag.formats.layout import Expected, Layout, LayoutError, Sample
-from difftag.formats.reader import Chunk, Overflow, Reader
+from difftag.formats.layout import Layout, LayoutError, Sample
+from difftag.formats.reader import Chunk, Expected, Overflow, Reader
 from difftag.formats.table import Ranges, Table
 from difftag.formats.tabular import TableBlock, group, table_text
 from difftag.text.cells import is_probability

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import UD_COLUMNS
+from difftag.config.names import UD_COLUMNS
 from difftag.errors import DifftagError, Fault, InputError, quote
 from difftag.files import Input
 from difftag.formats import confidence, misc
-from difftag.formats.advice import likely_format
 from difftag.formats.block import ENTITY_KEYS
 from difftag.formats.reader import Chunk, Overflow, Reader
 from difftag.formats.table import Ranges, Table
@@ -155,8 +154,7 @@ class Conllu(Reader):
         blank = table.blank()
         data = ~blank & ~table.starting("#")
         misshapen = data & (table.counts != len(fields))
-        likely = likely_format(table.text) if misshapen.any() else "conllu"
-        complaints = {row: _misshapen(line, len(fields), likely) for row, line in table.each(misshapen)}
+        complaints = _misshapen_lines(table, misshapen, len(fields)) if misshapen.any() else {}
         rows = np.flatnonzero(data & ~misshapen)
         token_rows = rows[:0]
         if "id" in fields:
@@ -168,6 +166,13 @@ class Conllu(Reader):
         sentences = group(rows, blank, complaints)
         words = table.cut(table.field(sentences.rows, fields.index("form")))
         return ConlluBlock(chunk, table, sentences, complaints, words, len(blank), fields, token_rows)
+
+
+def _misshapen_lines(table: Table, misshapen: Bools, expected: int) -> dict[int, str]:
+    from difftag.formats.advice import likely_format
+
+    likely = likely_format(table.text)
+    return {row: _misshapen(line, expected, likely) for row, line in table.each(misshapen)}
 
 
 def _misshapen(line: str, expected: int, likely: str) -> str:

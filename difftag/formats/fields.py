@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from difftag.formats.block import ENTITY_KEYS
-from difftag.formats.layout import COLUMN_TITLES, Expected, Layout, Sample
+from difftag.formats.layout import COLUMN_TITLES, Layout, Sample
+from difftag.formats.reader import Expected
 from difftag.text import cells as looks
 from difftag.text.record import BLANK
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from difftag.arrays import Ints
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.errors import Fault, quote
 from difftag.formats import jsonl_labels
 from difftag.formats.block import ENTITY_KEYS, LABEL, Complaints, TextBlock, bad_byte

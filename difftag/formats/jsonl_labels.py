@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from difftag.arrays import Ints
-from difftag.config.settings import UD_COLUMNS
+from difftag.config.names import UD_COLUMNS
 from difftag.errors import quote
 from difftag.formats.block import ENTITY_KEYS, LABEL
 from difftag.text.record import BLANK

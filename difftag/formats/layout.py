@@ -1,10 +1,9 @@
 """Finding out where the words and sentences of a file of columns are, from its first words."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 from difftag.formats.delimited import fields_of, guess_delimiter
 from difftag.text.record import BLANK
@@ -26,15 +25,6 @@ COLUMN_TITLES = {
 _OTHER_TITLES = frozenset("id index pos postag tag tags label labels nertag nertags entity chunk note notes".split())
 _ADDED_TITLE = re.compile(r"upos|xpos|feats|ner|(upos|xpos|feats|lemma|ner|ne|entity)prob")  # by `tag`
 _CONLLU_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
-
-
-class Expected(NamedTuple):
-    """What a model is about to write, so that a reader can tell its kind of tag from the user's other cells."""
-
-    recognisers: Mapping[str, Callable[[str, str], bool]]  # for each of its columns in order, given a cell and a word
-    written: tuple[str, ...]
-    free_text: frozenset[str] = frozenset()  # the columns that may hold anything, as lemmas may
-    keeps: bool = False  # whether only blank cells are to be written
 
 
 @dataclass(frozen=True)

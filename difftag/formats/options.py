@@ -3,21 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from difftag.config.settings import CorpusSettings, FormatName, LineBreaks, OutputName
+from difftag.config.names import FormatName, LineBreaks, OutputName
 from difftag.files import Input, check_encoding, uncompressed
-from difftag.formats.columns import Columns
 from difftag.formats.conllu import Conllu
-from difftag.formats.jsonl import Jsonl
-from difftag.formats.layout import Expected
 from difftag.formats.prose import Lines, Prose
-from difftag.formats.reader import Reader
-from difftag.formats.slash import Slash
-from difftag.formats.vertical import Vertical
-from difftag.formats.xml import Xml
+from difftag.formats.reader import Expected, Reader
 from difftag.text.tokens import Tokenizer
 from difftag.tokenizer.plain import Punctuation, Spaces
+
+if TYPE_CHECKING:
+    from difftag.config.settings import CorpusSettings
 
 SUFFIXES: dict[OutputName, tuple[str, ...]] = {
     "conllu": (".conllu", ".conllup"),
@@ -52,7 +49,7 @@ class FileOptions:
         check_encoding(self.encoding)
 
     @classmethod
-    def of(cls, corpus: CorpusSettings) -> "FileOptions":
+    def of(cls, corpus: "CorpusSettings") -> "FileOptions":
         return cls(corpus.format, corpus.word_column, corpus.label_column, corpus.encoding)
 
     def arguments(self) -> list[str]:
@@ -74,20 +71,32 @@ class FileOptions:
 
         Without those the file is read as labelled data, and raw text has its words between spaces.
         """
-        match self.format_of(path):
-            case "conllu":
-                return Conllu()
-            case "columns":
-                return Columns(self.word_column, self.label_column, expected)
-            case "vertical":
-                return Vertical(self.word_column, self.label_column, expected)
-            case "slash":
-                return Slash(expected)
-            case "jsonl":
-                return Jsonl(tokenizer or Punctuation, self.line_breaks, is_labelled=tokenizer is None)
-            case "xml":
-                return Xml(tokenizer() if tokenizer else Punctuation(), self.line_breaks)
-            case "raw" if tokenizer:
-                return Prose(tokenizer(), self.line_breaks)
-            case _:
-                return Lines(Spaces(only_plain=True))
+        format = self.format_of(path)
+        if format in ("raw", "text"):
+            return (
+                Prose(tokenizer(), self.line_breaks)
+                if tokenizer and format == "raw"
+                else Lines(Spaces(only_plain=True))
+            )
+        if format == "conllu":
+            return Conllu()
+        # The other readers are imported only when they are needed, which keeps the start of `tag` short.
+        if format == "columns":
+            from difftag.formats.columns import Columns
+
+            return Columns(self.word_column, self.label_column, expected)
+        if format == "vertical":
+            from difftag.formats.vertical import Vertical
+
+            return Vertical(self.word_column, self.label_column, expected)
+        if format == "slash":
+            from difftag.formats.slash import Slash
+
+            return Slash(expected)
+        if format == "xml":
+            from difftag.formats.xml import Xml
+
+            return Xml(tokenizer() if tokenizer else Punctuation(), self.line_breaks)
+        from difftag.formats.jsonl import Jsonl
+
+        return Jsonl(tokenizer or Punctuation, self.line_breaks, is_labelled=tokenizer is None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from difftag.arrays import Ints
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.errors import InputError
 from difftag.files import Input
 from difftag.formats import block, reader

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from difftag.errors import Fault
@@ -18,6 +18,15 @@ BLANK_LINE = r"^[ \t\r]*\n"
 ANY_LINE = r"\n"
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
+
+
+class Expected(NamedTuple):
+    """What a model is about to write, so that a reader can tell its kind of tag from the user's other cells."""
+
+    recognisers: Mapping[str, Callable[[str, str], bool]]  # for each of its columns in order, given a cell and a word
+    written: tuple[str, ...]
+    free_text: frozenset[str] = frozenset()  # the columns that may hold anything, as lemmas may
+    keeps: bool = False  # whether only blank cells are to be written
 
 
 class Chunk(NamedTuple):

@@ -9,8 +9,7 @@ from difftag.arrays import Bools, Ints
 from difftag.errors import quote
 from difftag.formats import confidence
 from difftag.formats.block import LABEL
-from difftag.formats.layout import Expected
-from difftag.formats.reader import ANY_LINE, Chunk, Reader
+from difftag.formats.reader import ANY_LINE, Chunk, Expected, Reader
 from difftag.formats.table import Ranges, Table
 from difftag.formats.tabular import TableBlock, group, table_text
 from difftag.text.cells import is_probability

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from itertools import accumulate, count, repeat
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import EmbeddingSettings
 from difftag.config.templates import Template
 from difftag.model.features import is_part, values_of
 from difftag.model.pieces import Subwords, WordList
+
+if TYPE_CHECKING:
+    from difftag.config.settings import EmbeddingSettings
 
 MAX_SPELLING = 20
 """A longer word is seen as its first and last halves of this."""
@@ -64,7 +66,7 @@ class Lexicon:
         return data | {"pieces": self.pieces and asdict(self.pieces)}
 
     @classmethod
-    def learn(cls, words: Sequence[str], lengths: Ints, settings: EmbeddingSettings) -> "Lexicon":
+    def learn(cls, words: Sequence[str], lengths: Ints, settings: "EmbeddingSettings") -> "Lexicon":
         seen = {word: normalise(word) for word in dict.fromkeys(words)}
         occurrences = Counter(map(seen.__getitem__, words))
         forms = list(occurrences)

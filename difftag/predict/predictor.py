@@ -99,7 +99,9 @@ class Predictor:
         def collect(batch: Batch, decoded: Decoded) -> None:
             places = batch.index[batch.mask]
             for r, tags in enumerate(decoded.readings):
-                out.tags[r, places[:, None], list(decoded.chains)] = to_numpy(tags)[batch.mask]
+                of_words = to_numpy(tags)[batch.mask]
+                for i, c in enumerate(decoded.chains):
+                    out.tags[r, :, c][places] = of_words[:, i]
             if decoded.scores is not None:
                 out.sentence_scores[:, batch.sentences] = to_numpy(decoded.scores).T
             if confidence or probe is not None:

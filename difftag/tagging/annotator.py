@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 
 from difftag.arrays import Floats
-from difftag.config.settings import SchemeName
+from difftag.config.names import SchemeName
 from difftag.errors import OptionError, quote
 from difftag.model.column import Column
 from difftag.predict.decoding import Decoding

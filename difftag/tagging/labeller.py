@@ -51,7 +51,8 @@ class Labeller(Annotator):
         tags, confidence = {}, {}
         for c, column in self.decoded.items():
             tags[column.name] = column.named(prediction.tags[r, :, c])
-            confidence[column.name] = np.exp(prediction.tag_scores[r, :, c])
+            scores = prediction.tag_scores[r, :, c]
+            confidence[column.name] = np.exp(scores) if options.confidence else scores
             _keep_unknown(column, given.get(column.name, ()), tags[column.name], confidence[column.name])
         if self.has_lemmas:
             with stopwatch("lemmatise"):

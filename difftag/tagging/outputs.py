@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from difftag.config.settings import FormatName, OutputName
+from difftag.config.names import FormatName, OutputName
 from difftag.errors import DifftagError, OptionError, UsageError
 from difftag.files import STANDARD, identity, name_of, uncompressed
 from difftag.formats.options import SUFFIXES, output_named_by

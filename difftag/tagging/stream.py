@@ -7,18 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from difftag.config.settings import FormatName
+from difftag.config.names import FormatName
 from difftag.errors import Fault, InputError, UsageError
 from difftag.files import STANDARD, uncompressed
 from difftag.formats import confidence
 from difftag.formats.block import Block
-from difftag.formats.layout import Expected
 from difftag.formats.options import FileOptions
 from difftag.formats.prose import Lines, Prose, with_spaces_after
-from difftag.formats.reader import Chunk, Overflow, Reader
+from difftag.formats.reader import Chunk, Expected, Overflow, Reader
 from difftag.formats.writers.choice import writer_for
 from difftag.formats.writers.writer import Rewriter, Writer
-from difftag.formats.xml import ProseOrXml
 from difftag.tagging.annotator import Annotator, Given, Options
 from difftag.tagging.forking import CAN_FORK, forked_map
 from difftag.tagging.labeller import Labeller
@@ -112,7 +110,11 @@ class Stream:
             annotator.options.keep,
         )
         reader = self.files.reader(route.source, lambda: self.pipeline.tokenizer, expected)
-        return ProseOrXml(reader) if type(reader) is Prose and route.to == "vertical" else reader
+        if type(reader) is Prose and route.to == "vertical":
+            from difftag.formats.xml import ProseOrXml
+
+            return ProseOrXml(reader)
+        return reader
 
     def sound(self, block: Block, annotator: Annotator) -> tuple[Block, Given]:
         """A block less the sentences that the annotator refuses, and the tags that it is to keep."""

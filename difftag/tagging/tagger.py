@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, get_arg
 
 import numpy as np
 
-from difftag.config.settings import LineBreaks, SchemeName, column_names
+from difftag.config.names import LineBreaks, SchemeName, column_names
 from difftag.errors import DifftagError, OptionError, UsageError
 from difftag.formats.prose import faults_in
 from difftag.model.archive import BUNDLED, ModelFile, locate

@@ -1,6 +1,7 @@
 """Running text: the characters that some sentences were cut from, and where each word is in them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -125,5 +126,11 @@ class RunningText:
 
 
 def one_line(form: str) -> str:
-    """A token that holds white space, as a word: a line break or a run of spaces in it is one space."""
-    return _BREAKING_SPACE.sub(" ", form)
+    """A token that holds white space, as a word: a run of it is one space, or none where Chinese or Japanese wraps."""
+
+    def replacement(found: re.Match[str]) -> str:
+        sides = form[found.start() - 1] + form[found.end() : found.end() + 1]
+        is_wrap = found[0].strip(" \t") and all(unicodedata.east_asian_width(c) in "WF" for c in sides)
+        return "" if is_wrap else " "
+
+    return _BREAKING_SPACE.sub(replacement, form)

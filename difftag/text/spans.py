@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import SchemeName
+from difftag.config.names import SchemeName
 from difftag.errors import quote
 from difftag.text.batches import starts_of
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 
 CONTEXT = 2000
 """The most characters of an unfinished paragraph that a tokeniser is shown as `before`."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.text.tokens import Tokens
 from difftag.tokenizer.characters import Kind
 from difftag.tokenizer.expansions import Expansions

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.text.tokens import CONTEXT
 from difftag.tokenizer.characters import STOPS
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.text.spacing import with_plain_line_ends
 from difftag.text.tokens import CONTEXT, Tokenizer, Tokens
 

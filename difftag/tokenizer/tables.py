@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from difftag.config.settings import LineBreaks
+from difftag.config.names import LineBreaks
 from difftag.errors import UsageError
 from difftag.text.hashing import code_points
 from difftag.text.spacing import is_space

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from difftag.columns import Kind, Tags, kind_of
-from difftag.config.settings import UD_COLUMNS, Recipe
+from difftag.config.names import UD_COLUMNS
+from difftag.config.settings import Recipe
 from difftag.corpus import datasets, segmentation
 from difftag.corpus.corpus import Corpus
 from difftag.corpus.labelled import LabelledFile

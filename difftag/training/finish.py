@@ -7,7 +7,8 @@ from pathlib import PurePath
 from typing import Any
 
 from difftag import devices
-from difftag.config.settings import SPLITS, Recipe
+from difftag.config.names import SPLITS
+from difftag.config.settings import Recipe
 from difftag.errors import DifftagError, first_line
 from difftag.evaluation.of_model import compare
 from difftag.experiments.folder import RunFolder

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from difftag.config.settings import Recipe, Task
+from difftag.config.names import Task
+from difftag.config.settings import Recipe
 from difftag.corpus.corpus import Corpus
 from difftag.corpus.labelled import LabelledFile
 from difftag.formats.options import FileOptions

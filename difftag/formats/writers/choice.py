@@ -1,28 +1,29 @@
-"""The writer of each output format."""
+"""The writer of each output format. Each is imported only when it is needed, which keeps the start of `tag` short."""
 
 from collections.abc import Callable
 
-from difftag.config.settings import OutputName
-from difftag.formats.writers.conllu import ConlluWriter
-from difftag.formats.writers.csv import CsvWriter
-from difftag.formats.writers.jsonl import JsonlWriter
-from difftag.formats.writers.lines import ColumnsWriter, SlashWriter
-from difftag.formats.writers.vertical import VerticalWriter
+from difftag.config.names import OutputName
 from difftag.formats.writers.writer import Writer
 
 
 def writer_for(format: OutputName, offsets: bool, titles: Callable[[], tuple[list[str], list[str]]]) -> Writer:
     """A new writer, for one output. `titles` gives those that a header needs: see `CsvWriter`."""
-    match format:
-        case "conllu":
-            return ConlluWriter(offsets)
-        case "vertical":
-            return VerticalWriter()
-        case "csv":
-            return CsvWriter(*titles())
-        case "jsonl":
-            return JsonlWriter()
-        case "columns":
-            return ColumnsWriter()
-        case "slash":
-            return SlashWriter()
+    if format == "conllu":
+        from difftag.formats.writers.conllu import ConlluWriter
+
+        return ConlluWriter(offsets)
+    if format == "vertical":
+        from difftag.formats.writers.vertical import VerticalWriter
+
+        return VerticalWriter()
+    if format == "csv":
+        from difftag.formats.writers.csv import CsvWriter
+
+        return CsvWriter(*titles())
+    if format == "jsonl":
+        from difftag.formats.writers.jsonl import JsonlWriter
+
+        return JsonlWriter()
+    from difftag.formats.writers.lines import ColumnsWriter, SlashWriter
+
+    return ColumnsWriter() if format == "columns" else SlashWriter()

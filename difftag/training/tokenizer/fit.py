@@ -36,7 +36,7 @@ def common_features(folds: list[Keys], most: int) -> KeyTable:
 def fit(folds: list[Keys], tags: Ints, most_features: int, visits: int, seed: int) -> Network:
     """Learn from each fold's features (F, G) and all the gaps' tags, by looking at about `visits` gaps."""
     index = common_features(folds, most_features)
-    rows = np.concatenate([index.rows(features).T.astype(np.int32) for features in folds])
+    rows = np.concatenate([index.rows(features).T.astype(np.min_scalar_type(len(index))) for features in folds])
     random = np.random.default_rng(seed)
 
     def weights(*shape: int, scale: float) -> Tensor:
