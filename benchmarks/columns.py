@@ -8,11 +8,15 @@ from pathlib import Path
 import numpy as np
 
 import difftag
-from difftag.corpus.corpus import Document
-from difftag.crf import UNKNOWN
-from difftag.evaluation.comparison import Comparison, gold_for
+from difftag.columns import Answers
+from difftag.corpus.labelled import LabelledFile
+from difftag.evaluation.comparison import Comparison
+from difftag.evaluation.of_model import gold_for
 from difftag.experiments.summary import error_reduction, find_groups
-from difftag.formats import FileOptions
+from difftag.formats.options import FileOptions
+from difftag.tagging.annotator import Options
+from difftag.tagging.labeller import Labeller
+from difftag.text.record import BLANK, Record
 
 
 def variants(model):
@@ -22,25 +26,36 @@ def variants(model):
     return found | {", no agreement, one call": replace(apart, threshold=0)} if model.diffusion else found
 
 
-def counts(predictor, gold):
+def counts(pipeline, gold):
     """For each measure, what was right and what was scored in each sentence."""
-    model = predictor.model
-    ids, tenth = model.tag_ids(gold.tags, len(gold.words)), np.random.default_rng(0).random(len(gold.words)) < 0.1
+    labeller, size = Labeller(pipeline, Options(columns=tuple(gold.tags), keep=True)), len(gold.words)
+    tenth, nothing = np.random.default_rng(0).random(size) < 0.1, np.zeros(size, bool)
 
-    def scored(given, skipped=None):
-        tags = predictor.predict(gold.words, gold.lengths, given=np.where(given, ids, UNKNOWN)).tags[0]
-        predicted = {column.name: column.named(tags[:, c]) for c, column in enumerate(model.columns)}
-        rest = {name: np.where(skipped, None, own).tolist() for name, own in gold.tags.items()}
-        return Comparison("tag", replace(gold, tags=rest), predicted).by_sentence()
+    def scored(is_given, skipped=nothing):
+        given = {
+            name: np.where(is_given(name), [t or BLANK for t in tags], BLANK).tolist()
+            for name, tags in gold.tags.items()
+        }
+        [reading] = labeller.annotate(Record(gold.words, gold.lengths), given)
+        answers = {
+            name: Answers(
+                np.where(skipped, None, tags).tolist(), reading.tags[name], gold.kinds[name], gold.words, gold.lengths
+            )
+            for name, tags in gold.tags.items()
+        }
+        return Comparison(gold, answers).counts
 
-    plain = scored(False)
-    return {
+    plain, with_upos = scored(lambda _: nothing), scored(lambda name: nothing | (name == "upos"))
+    found = {
         "UPOS": plain["upos"],
         "AllTags": plain["all_tags"],
         "Sentences": plain["all_tags_sentences"],
-        "A tenth given": scored(tenth[:, None], tenth)["all_tags"],
-        "UPOS given": scored([column.name == "upos" for column in model.columns])["all_tags"],
+        "A tenth given": scored(lambda _: tenth, tenth)["all_tags"],
+        "UPOS given": with_upos["all_tags"],
     }
+    if "all_columns" in plain:
+        found |= {"With lemmas": plain["all_columns"], "With lemmas, UPOS given": with_upos["all_columns"]}
+    return found
 
 
 parser = ArgumentParser(description=__doc__)
@@ -49,16 +64,16 @@ parser.add_argument("gold", type=Path)
 parser.add_argument("--baseline", default="crf", help="the name of a row")
 options = parser.parse_args()
 
-document, found = Document(options.gold, FileOptions()), defaultdict(lambda: defaultdict(list))
+file, found = LabelledFile(options.gold, FileOptions()), defaultdict(lambda: defaultdict(list))
 for run in (run for group in find_groups(options.runs) for run in group):
-    predictor = difftag.load(run.folder / "model.pt").predictor
-    gold = gold_for(predictor.model, document, (), None)
-    for suffix, model in variants(predictor.model).items():
-        for measure, own in counts(predictor.of(model), gold).items():
+    pipeline = difftag.load(run.folder.model).pipeline
+    gold, predictor = gold_for(pipeline, file, (), None), pipeline.predictor
+    for suffix, model in variants(predictor.spec).items():
+        for measure, own in counts(pipeline.with_predictor(predictor.with_spec(model)), gold).items():
             found[" ".join(run.values.values()) + suffix][measure].append(own)
 
 header = found[options.baseline]
-print("| ModelSpec |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
+print("| Model |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
 for name, measures in found.items():
     cells = []
     for measure, seeds in measures.items():

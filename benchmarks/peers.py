@@ -1,16 +1,14 @@
 """Other UPOS taggers, behind one interface.
 
-    python peers.py crfsuite train MODEL TRAIN.conllu DEV.conllu
-    python peers.py crfsuite tag MODEL < in.conllu > out.conllu
+    python peers.py spacy train MODEL TRAIN.conllu DEV.conllu
+    python peers.py spacy tag MODEL < in.conllu > out.conllu
 
-The peers are crfsuite, spacy, udpipe and tnt. They need python-crfsuite, spacy, ufal.udpipe and nltk.
+The peers are spacy, udpipe and tnt. They need spacy, ufal.udpipe and nltk. CRFsuite is in crfsuite_tagger.py.
 """
 
 import pickle
-import re
 import subprocess
 import sys
-from functools import cache
 from itertools import tee
 from pathlib import Path
 
@@ -37,46 +35,6 @@ def pipe(tag_all):
         for row, tag in zip(rows, tags, strict=True):
             row[3] = tag
         sys.stdout.write("".join(map("\t".join, lines)))
-
-
-class Crfsuite:
-    """The word, its affixes and shape, two neighbours on each side, and bigrams."""
-
-    @staticmethod
-    @cache
-    def own(word):
-        lower = word.lower()
-        shape = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word)
-        shape = re.sub(r"(.)\1+", r"\1", shape)
-        affixes = [f"{n}<{lower[:n]}" for n in (1, 2, 3)] + [f"{n}>{lower[-n:]}" for n in (1, 2, 3, 4)]
-        return lower, shape, lower[-3:], ["bias", f"F{word}", f"W{lower}", f"S{shape}", *affixes]
-
-    def features(self, words):
-        edge = ("\n", "\n", "\n", [])
-        row = [edge, edge, *map(self.own, words), edge, edge]
-        return [
-            [
-                *c[3], f"a{a[0]}", f"b{b[0]}", f"d{d[0]}", f"e{e[0]}", f"f{b[1]}", f"g{d[1]}", f"h{b[2]}", f"i{d[2]}",
-                f"j{b[0]} {c[0]}", f"k{c[0]} {d[0]}",
-            ]
-            for a, b, c, d, e in zip(row, row[1:], row[2:], row[3:], row[4:], strict=False)
-        ]  # fmt: skip
-
-    def train(self, model, train, dev):
-        import pycrfsuite
-
-        settings = {"c1": 0.05, "c2": 0.05, "max_iterations": 100, "feature.possible_transitions": True}
-        trainer = pycrfsuite.Trainer("lbfgs", settings, verbose=False)
-        for words, tags in tagged(train):
-            trainer.append(self.features(words), tags)
-        trainer.train(model)
-
-    def tag(self, model):
-        import pycrfsuite
-
-        tagger = pycrfsuite.Tagger()
-        tagger.open(model)
-        pipe(lambda all_words: (tagger.tag(self.features(words)) for words in all_words))
 
 
 class Spacy:
@@ -154,4 +112,4 @@ class Tnt:
 
 if __name__ == "__main__":
     name, action, *paths = sys.argv[1:]
-    getattr({"crfsuite": Crfsuite, "spacy": Spacy, "udpipe": Udpipe, "tnt": Tnt}[name](), action)(*paths)
+    getattr({"spacy": Spacy, "udpipe": Udpipe, "tnt": Tnt}[name](), action)(*paths)

@@ -4,14 +4,11 @@ import gzip
 import json
 import subprocess
 from argparse import ArgumentParser
-from itertools import groupby
 from pathlib import Path
 from random import Random
 from statistics import mean
-from tempfile import TemporaryDirectory
 
 from timing import DIFFTAG
-from udtools import udeval
 
 
 def difftag(*arguments, text: str) -> str:
@@ -57,25 +54,7 @@ def invariance(model: Path, text: str) -> None:
             print(f"{decode}, {name}: {changed} of {size:,} words differ")
 
 
-def raw(model: Path, text: str) -> None:
-    """Join the file's `# text` lines into its paragraphs, tag them as raw text, and score with udeval."""
-    lines = [line for line in text.split("\n") if line.startswith(("# text = ", "# newpar", "# newdoc"))]
-    groups = groupby(lines, key=lambda line: line.startswith("# text"))
-    prose = "\n\n".join(
-        " ".join(line.removeprefix("# text = ") for line in group) for is_text, group in groups if is_text
-    )
-    rows = [line.split("\t") for line in difftag("tag", model, "--format=raw", text=prose).split("\n")]
-    for row in (row for row in rows if row[0].isdigit()):
-        row[6] = str(int(row[0] != "1"))  # udeval wants a tree
-    with TemporaryDirectory() as folder:
-        files = {Path(folder, "gold"): text, Path(folder, "system"): "\n".join(map("\t".join, rows))}
-        for path, content in files.items():
-            path.write_text(content, "utf-8")
-        scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in files))
-    print(", ".join(f"{name} F1 {100 * scores[name].f1:.2f}" for name in ("Tokens", "Words", "Sentences", "UPOS")))
-
-
-MEASURES = {measure.__name__: measure for measure in (suspects, invariance, raw)}
+MEASURES = {measure.__name__: measure for measure in (suspects, invariance)}
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("measure", choices=MEASURES)
 parser.add_argument("model", type=Path)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # ONNX Runtime reads this as it starts. Without it, it stores a device id and uploads events.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DifftagError", "Document", "Entity", "Tagged", "Tagger", "load"]
 
 

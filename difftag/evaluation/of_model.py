@@ -86,11 +86,11 @@ def after_each_call(pipeline: Pipeline, comparison: Comparison, how: Decoding) -
     return scores
 
 
-def from_raw_text(pipeline: Pipeline, gold: Corpus, how: Decoding) -> Scores:
-    """Tokenise and tag the text that the gold tokens make, and score all of it."""
-    text = gold.untokenised()
+def from_raw_text(pipeline: Pipeline, gold: Corpus, how: Decoding, text: str | None = None) -> Scores:
+    """Tokenise and tag the text that the gold tokens make, or another layout of that `text`, and score all of it."""
     if pipeline.is_segmenter:  # which takes a sentence on each line
-        text = replace(gold, paragraphs=list(range(len(gold.text)))).untokenised()
+        gold = replace(gold, paragraphs=list(range(len(gold.text))))
+    text = text or gold.untokenised()
     record = Record.of_text(text, tokenize(text, pipeline.tokenizer))
     [reading] = annotator_for(pipeline, Options(how.decode, how.seed, columns=tuple(gold.tags))).annotate(record, {})
     size = len(reading.lengths)

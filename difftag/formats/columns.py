@@ -149,6 +149,8 @@ class Columns(Reader):
         sentences = group(rows, breaks, complaints, _openers(table, rows, layout))
         block = self.block(chunk, table, sentences, complaints, [], len(breaks), layout)
         block.words = block.values(layout.word)
+        if " " in table.text:
+            block.words = [word.strip(" ") for word in block.words]
         faults = list(self._users_cells(block))
         if "" in block.words:
             faults += [(i, "the word's field is empty") for i, word in enumerate(block.words) if not word]
@@ -158,14 +160,14 @@ class Columns(Reader):
         """The lines that end a sentence, and the other lines that are not words."""
         is_sheet = layout.delimiter in SPREADSHEET_DELIMITERS
         breaks, other = table.blank(f" \t{layout.delimiter}"), np.zeros(len(table.counts), bool)
-        for row, line in table.each(table.starting('#-s"' if is_sheet else "#-") | self._may_be_header(table, layout)):
+        doubtful = table.starting(f'#-" {layout.delimiter}' if is_sheet else "#-")
+        doubtful[:1] |= table.text.startswith("sep=")  # Excel's hint
+        if layout.header:
+            doubtful |= table.lines.ends - table.lines.starts == len(layout.header)
+        for row, line in table.each(doubtful):
             breaks[row] |= line.startswith(_DOCSTART) or (is_sheet and not fields_of(line, layout.delimiter))
             other[row] = line == layout.header or _is_comment(line, layout)
         return breaks, other
-
-    @staticmethod
-    def _may_be_header(table: Table, layout: Layout) -> Bools:
-        return table.lines.ends - table.lines.starts == (len(layout.header) if layout.header else -1)
 
     def _use(self, layout: Layout) -> None:
         self.layout = layout

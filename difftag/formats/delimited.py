@@ -12,15 +12,16 @@ _FIELD = {mark: re.compile(rf'(?:^|{mark})((?:"[^"]*"|[^{mark}"])*)') for mark i
 
 
 def guess_delimiter(lines: Sequence[str]) -> str:
-    """A tab if there is any. Else a mark that nearly all lines have equally often, or a space if most have one."""
-    if any("\t" in line for line in lines):
-        return "\t"
-    for mark in SPREADSHEET_DELIMITERS:
-        rows = [raw_fields(line, mark) for line in lines]
-        widths = Counter(len(row) for row in rows if len(row) > 1 and any(row) and not row[1].startswith(" "))
-        is_number = all(re.fullmatch(r"[\d,.]+", line) for line in lines)
-        if widths and max(widths.values()) >= 0.8 * len(lines) and not is_number:
+    """The mark that splits most lines into equally many fields. Failing that a tab if there is any, or a space."""
+    tabbed = sum("\t" in line for line in lines)
+    for mark in SPREADSHEET_DELIMITERS if 2 * tabbed < len(lines) else "":
+        rows = [raw_fields(line, mark) for line in lines if line.strip(f' {mark}"')]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        are_numbers = all(re.fullmatch(r"[\d,.]+", line) for line in lines)
+        if widths and 2 * max(widths.values()) > len(rows) and not are_numbers:
             return mark
+    if tabbed:
+        return "\t"
     # One line with a space may be a word that holds one; most lines means columns.
     return " " if 2 * sum(" " in line.strip() for line in lines) > len(lines) else "\t"
 
@@ -37,7 +38,7 @@ def raw_fields(line: str, delimiter: str) -> list[str]:
 def fields_of(line: str, delimiter: str) -> list[str]:
     """A line's values, less the empty ones that spreadsheets add at the end."""
     fields = unquoted(raw_fields(line, delimiter), delimiter)
-    while fields and not fields[-1]:
+    while fields and not fields[-1].strip(" "):
         fields.pop()
     return fields
 

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from difftag.errors import quote
 from difftag.formats.delimited import fields_of, guess_delimiter
+from difftag.text.cells import UPOS
 from difftag.text.record import BLANK
 from difftag.text.spans import is_label
 
 SAMPLE = 200
 """The words that decide a layout."""
 
+_TITLE_ROWS = 5  # a header is looked for so far down, in order to say what is wrong
 _WORD_TITLES = frozenset("word words form forms token tokens wordform".split())
 _SENTENCE_TITLE = re.compile(r"sent(ence)?s?(id|idx|no|nr|num|number)?")
 COLUMN_TITLES = {
@@ -71,6 +74,9 @@ class Sample:
 
     def layout(self, word: int | None, label: int | None) -> Layout:
         """Where the words and the sentences are. `word` and `label` are the user's choices."""
+        for row in self.rows[1:_TITLE_ROWS] if not self.header else ():
+            if _has_known_titles(row):
+                raise LayoutError(f"lines come before the header {quote(row[0])}, …: remove them, or start them with #")
         is_conllu = (
             self.width == 10 and not self.header and bool(self.rows) and all(map(_CONLLU_ID.fullmatch, self.cells(0)))
         )
@@ -86,6 +92,11 @@ class Sample:
             layout = replace(layout, sentence=keys[0], restart=None, word=max(layout.word, int(keys[0] == 0)))
         if word is None:
             word = titled[-1] if titled else layout.word
+            cells = set(self.cells(word))
+            if self.width > 1 and len(cells) > 2 and (cells <= UPOS or all(map(is_label, cells))):
+                raise LayoutError(
+                    f"column {word + 1} holds tags, and not words: name the --word-column and --label-column"
+                )
         return replace(layout, word=word)
 
     def _after_numbers(self) -> Layout:
@@ -112,11 +123,16 @@ def _plain_title(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
 
+def _has_known_titles(row: list[str]) -> bool:
+    titles = set(map(_plain_title, row))
+    others = (COLUMN_TITLES.keys() | _OTHER_TITLES) & titles or any(map(_SENTENCE_TITLE.fullmatch, titles))
+    return bool(_WORD_TITLES & titles and others)
+
+
 def _is_header(rows: list[list[str]]) -> bool:
     """Whether the first row is titles: known ones, or lower case over a field of tags in capitals."""
-    titles = list(map(_plain_title, rows[0])) or [""]
-    others = (COLUMN_TITLES.keys() | _OTHER_TITLES) & set(titles)
-    if _WORD_TITLES & set(titles) and (others or any(map(_SENTENCE_TITLE.fullmatch, titles))):
+    titles = list(map(_plain_title, rows[0]))
+    if _has_known_titles(rows[0]):
         return True
     if any(_ADDED_TITLE.fullmatch(title) and titles.count(title) == 1 for title in titles[1:]):
         return True

@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,8 +33,11 @@ _PIECE = re.compile(
 )
 
 
+@dataclass
 class XmlBlock(TextBlock):
-    """Sentences whose running text has the tags that stood among them."""
+    """Sentences, and the tags that stood among them."""
+
+    tags: Sequence[tuple[int, str]] = ()  # each with its place in the file
 
 
 class Xml(Reader):
@@ -69,16 +72,17 @@ class Xml(Reader):
         record = Record.of_text(prose.text, tokenize(prose.text, self.tokenizer, self.line_breaks))
         text = record.running
         starts, ends = prose.places(text.starts, text.ends)
-        outline = _outline(prose.tags, text.starts[record.firsts])
+        outline = _outline(prose.tags, starts[record.firsts])
         text = replace(text, file_starts=starts + chunk.offset, file_ends=ends + chunk.offset, is_verbatim=False)
-        record = replace(record, text=replace(text, outline=outline, markup=prose.tags))
+        record = replace(record, text=replace(text, outline=outline))
         line_ends = np.flatnonzero(code_points(with_plain_line_ends(chunk.text)) == ord("\n"))
-        whole = XmlBlock(chunk.source, record, chunk.line + np.searchsorted(line_ends, starts))
+        tags = [(chunk.offset + place, tag) for place, tag in prose.tags]
+        whole = XmlBlock(chunk.source, record, chunk.line + np.searchsorted(line_ends, starts), tags=tags)
         return whole.without(complaints) if (complaints := faults_in(record)) else whole
 
 
 class _Stripped:
-    """The text of some XML, with a blank line for each tag that ends a sentence, and the tags by their places in it."""
+    """The text of some XML, with a blank line for each tag that ends a sentence, and the tags by their places."""
 
     def __init__(self, source: str) -> None:
         self.tags: list[tuple[int, str]] = []
@@ -94,7 +98,7 @@ class _Stripped:
                 self._add(html.unescape(found[0]) if found["escape"] else found[0], *found.span())
             else:
                 is_break = bool(found["tag"]) and not markup.is_inline(found[0])
-                self.tags.append((self._size + is_break, " ".join(found[0].split())))
+                self.tags.append((found.start(), " ".join(found[0].split())))
                 self._add("\n\n" if is_break else " " if markup.name_of(found[0]) == "lb" else "", *found.span())
         self._add(source[done:], done, len(source))
         self.text = "".join(self._pieces)

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -54,7 +53,6 @@ class RunningText:
     file_starts: Ints
     file_ends: Ints
     is_verbatim: bool = False  # whether its white space is the user's own, and not put in between listed words
-    markup: Sequence[tuple[int, str]] = field(default=())  # XML tags, each with its place in the text
 
     @classmethod
     def of_tokens(
@@ -121,7 +119,6 @@ class RunningText:
             outline=self.outline.select(sentences),
             file_starts=self.file_starts[words],
             file_ends=self.file_ends[words],
-            markup=[(place - left, tag) for place, tag in self.markup if left <= place and (place < right or is_last)],
         )
 
 

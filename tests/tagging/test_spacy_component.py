@@ -8,9 +8,9 @@ spacy = pytest.importorskip("spacy")
 def test_it_fills_in_spacys_own_tokens(tmp_path):
     nlp = spacy.blank("en")
     nlp.add_pipe("difftag", config={"model": "en"})
-    doc = nlp("Dr. Moss swam.  She won't win.")
+    doc = nlp("Dr. Moss ran.  She won't win.")
     assert [token.pos_ for token in doc] == "PROPN PROPN VERB PUNCT SPACE PRON AUX PART VERB PUNCT".split()
-    assert (doc[2].tag_, doc[2].lemma_, doc[2].morph.get("Tense")) == ("VBD", "swim", ["Past"])
+    assert (doc[2].tag_, doc[2].lemma_, doc[2].morph.get("Tense")) == ("VBD", "run", ["Past"])
     assert [sentence.start for sentence in doc.sents] == [0, 5]
     nlp.to_disk(tmp_path)
     again = list(spacy.load(tmp_path).pipe([doc.text, "", " "]))

@@ -1,13 +1,15 @@
 """Writing any input as a vertical file, for the Corpus Workbench and Sketch Engine."""
 
+from collections import deque
+from heapq import merge
+from operator import itemgetter
 from typing import Any
-
-import numpy as np
 
 from difftag.formats import markup
 from difftag.formats.block import Block
+from difftag.formats.confidence import facts_of
 from difftag.formats.writers.lines import cells_of
-from difftag.formats.writers.writer import Converter, Copy, Place, Writer, by_sentence, copies
+from difftag.formats.writers.writer import Converter, Copy, Place, Writer, by_sentence
 from difftag.formats.xml import XmlBlock
 from difftag.text.record import Record
 
@@ -69,28 +71,23 @@ class _MarkupWriter(Writer):
 
     def render(self, block: Block, readings: list[Record]) -> Pieces:
         assert isinstance(block, XmlBlock)
-        tags = _tags_by_word(block.whole)
+        waiting = deque(block.tags)
         pieces: Pieces = []
-        done = 0  # words
+        previous: list[Copy] = []
         for run in (run for run in block.converted(readings) if run[0].words):
-            bounds, lines = run[0].bounds, [_lines(reading) for reading in run]
-            outside = [_split(tags.pop(done + start, [])) for start, _ in bounds]
-            closing = [after for after, _, _ in outside[1:]]
-            last = _split(tags.pop(done + bounds[-1][1], []))
-            tags[done + bounds[-1][1]] = [*last[1], *last[2]]
-            for each in lines:
-                for word in range(len(each)):
-                    if done + word in tags:
-                        each[word] = "\n".join([*tags[done + word], each[word]])
-                for (start, end), (_, _, opening), after in zip(bounds, outside, [*closing, last[0]], strict=True):
-                    each[start] = "\n".join([*opening, each[start]])
-                    each[end - 1] = "\n".join([each[end - 1], *after])
-            sentences = copies(run, [by_sentence(reading, each) for reading, each in zip(run, lines, strict=True)])
-            pieces += [(tag, None) for tag in outside[0][0]]
-            for (_, between, _), sentence in zip(outside, sentences, strict=True):
-                pieces += [*((tag, None) for tag in between), ("", sentence)]
-            done += bounds[-1][1]
-        return pieces + [(tag, None) for tag in tags.get(done, [])]
+            lines, starts = list(map(_lines, run)), [reading.running.file_starts.tolist() for reading in run]
+            for i, (first, end) in enumerate(run[0].bounds):
+                closing, between, opening = _split([tag for _, tag in _taken(waiting, starts[0][first])])
+                pieces += _after(previous, closing) + [(tag, None) for tag in between]
+                inner = _taken(waiting, starts[0][end - 1])  # one inside a word counts as after it
+                previous = []
+                for r, reading in enumerate(run):
+                    own = slice(*reading.bounds[i])
+                    rows = merge(inner, zip(starts[r][own], lines[r][own], strict=True), key=itemgetter(0))
+                    if (facts := facts_of(reading, r + 1, i)) or len(run) == 1:
+                        previous.append(Copy("\n".join([*opening, *(text for _, text in rows)]), facts))
+        closing, between, opening = _split([tag for _, tag in waiting])
+        return pieces + _after(previous, closing) + [(tag, None) for tag in between + opening]
 
     def write(self, rendered: Pieces) -> str:
         written = []
@@ -105,14 +102,19 @@ class _MarkupWriter(Writer):
         return "".join(written)
 
 
-def _tags_by_word(record: Record) -> dict[int, list[str]]:
-    """The tags that stand before each word. One inside a word counts as after it."""
-    text = record.running
-    words = np.searchsorted(text.starts, [place for place, _ in text.markup]).tolist()
-    tags: dict[int, list[str]] = {}
-    for word, (_, tag) in zip(words, text.markup, strict=True):
-        tags.setdefault(word, []).append(tag)
-    return tags
+def _taken(tags: deque[tuple[int, str]], place: int) -> list[tuple[int, str]]:
+    """Take the tags that come before a place in the file."""
+    taken = []
+    while tags and tags[0][0] < place:
+        taken.append(tags.popleft())
+    return taken
+
+
+def _after(sentence: list[Copy], closing: list[str]) -> Pieces:
+    """A sentence, if there is one, with the tags that close inside it."""
+    if not sentence:
+        return [(tag, None) for tag in closing]
+    return [("", [Copy("\n".join([text, *closing]), facts) for text, facts in sentence])]
 
 
 def _split(tags: list[str]) -> tuple[list[str], list[str], list[str]]:
