@@ -6,7 +6,7 @@ from difftag.arrays import Array
 from difftag.crf import kernels
 from difftag.crf.chain import Chain
 from difftag.crf.inference import Variational
-from difftag.crf.sums import Partition, forward_backward
+from difftag.crf.sums import Partition, forward_backward, without_kernels
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Exact(Variational):
         return forward_backward(chain).logits
 
     def partition(self, chain: Chain) -> Partition:
-        if fused := kernels.for_chain(chain):
-            return Partition(*fused.partition(chain.unary, chain.transitions, chain.lengths))
-        return forward_backward(chain).partition()
+        if kernels.apply_to(chain):
+            return Partition(*kernels.run("partition", chain, _partition))
+        return _partition(chain)
+
+
+def _partition(chain: Chain) -> Partition:
+    return without_kernels(chain).partition()

@@ -16,15 +16,9 @@ class MeanField(Inference):
     iterations: int
 
     def logits(self, chain: Chain) -> Array:
-        assert chain.pair is not None
-        if fused := kernels.for_chain(chain):
-            return fused.mean_field(chain.unary, chain.pair, chain.lengths, self.iterations)
-        logits = chain.unary
-        for _ in range(self.iterations):
-            q = softmax(logits)
-            left, right = to_words(push(q[:, :-1], chain.pair), push(q[:, 1:], chain.pair.mT), chain.mask)
-            logits = chain.unary + left + right
-        return logits
+        if kernels.apply_to(chain):
+            return kernels.run("mean_field", chain, _updated, self.iterations)
+        return _updated(chain, self.iterations)
 
     def structured_loss(self, chain: Chain, gold: Array, partial: bool) -> Array:
         return self.fit(chain, gold).loss
@@ -32,3 +26,14 @@ class MeanField(Inference):
     def fit(self, chain: Chain, gold: Array, partial: bool = True) -> Fit:
         log_marginals = self.log_marginals(replace(chain, legal=None))
         return Fit(cross_entropy(chain, log_marginals, gold), log_marginals)
+
+
+def _updated(chain: Chain, iterations: int) -> Array:  # (B, N, K)
+    """The logits after so many updates."""
+    assert chain.pair is not None
+    logits = chain.unary
+    for _ in range(iterations):
+        q = softmax(logits)
+        left, right = to_words(push(q[:, :-1], chain.pair), push(q[:, 1:], chain.pair.mT), chain.mask)
+        logits = chain.unary + left + right
+    return logits

@@ -13,11 +13,15 @@ _LEVEL_EVERY = 8  # words; dropping the peak keeps float32 precise in a long sen
 
 def viterbi(chain: Chain) -> Array:  # (B, N)
     """The highest-scoring sequence of each sentence."""
+    if kernels.apply_to(chain):
+        return kernels.run("viterbi", chain, _viterbi)
+    return _viterbi(chain)
+
+
+def _viterbi(chain: Chain) -> Array:
     xp = namespace(chain.unary)
     if chain.transitions is None:
         return xp.argmax(chain.unary, axis=-1)
-    if fused := kernels.for_chain(chain):
-        return fused.viterbi(chain.unary, chain.transitions, chain.lengths)
     # Sentences go on the last axis: reducing over a few tags is fast only with long inner rows.
     size, length, tags = chain.unary.shape
     states, moves = _contiguous(xp.permute_dims(chain.states, (1, 2, 0))), _moves(chain)  # (N, K M, B)

@@ -115,18 +115,27 @@ class PairMessages(Messages):
 
 
 def forward_backward(chain: Chain) -> Messages:
+    if kernels.apply_to(chain):
+        left, right = kernels.run("sweeps", chain, _sweeps)
+        return Messages(chain, left, right, Transfer.of(chain.transitions))
+    return without_kernels(chain)
+
+
+def without_kernels(chain: Chain) -> Messages:
+    """Forward-backward in array code, by whichever loop suits the chain."""
     if chain.transitions is None:
         return Messages(chain, 0.0, 0.0)
     transfer: Any = Transfer.of(chain.transitions) if chain.triple is None else Shift.of(chain.triple)
-    if fused := kernels.for_chain(chain):
-        left, right = fused.sweeps(chain.unary, chain.transitions, chain.lengths)
-        return Messages(chain, left, right, transfer)
     if chain.triple is not None:
         return PairMessages(chain, *in_logarithms(chain, transfer), transfer)
     if transfer.weights.ndim > 2 or transfer.offset is None:
         return Messages(chain, *in_logarithms(chain, transfer), transfer)
     left, right, dropped = in_probabilities(chain, transfer)
     return Messages(chain, left, right, transfer, dropped)
+
+
+def _sweeps(chain: Chain) -> tuple[Array, Array]:
+    return in_logarithms(chain, Transfer.of(chain.transitions))
 
 
 def _rows(chain: Chain, tags: Array, transposed: bool = False) -> Array:  # (B, N-1, K)

@@ -12,6 +12,7 @@ from scipy.special import logsumexp, softmax
 from difftag.arrays import like, to_numpy
 from difftag.crf import UNKNOWN, Bregman, Chain, Directed, Exact, Grammar, MeanField
 from difftag.crf.directed import hidden_markov, locally_normalised
+from difftag.crf.kernels import guard
 from difftag.crf.paths import n_best
 from difftag.crf.sums import forward_backward
 from difftag.text.spans import Scheme
@@ -51,6 +52,7 @@ def make(request, backend, kind, monkeypatch):
     if backend == "kernels" and kind in ("trigram", "bregman"):
         pytest.skip("has no kernel")
     monkeypatch.setenv("DIFFTAG_KERNELS", str(int(backend == "kernels")))
+    monkeypatch.setattr(guard, "is_kept", lambda *_: True)  # torch must not stand in for a faulty kernel
     device = "cuda" if GPU and backend != "cpu" else "cpu"
     convert = np.asarray if backend == "numpy" else lambda x: torch.as_tensor(x, device=device)
 

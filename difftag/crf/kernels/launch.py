@@ -1,4 +1,4 @@
-"""Launching the kernels on unary scores (B, N, K), pair scores and lengths, with their gradients."""
+"""Launching the kernels on a chain, with their gradients."""
 
 from contextlib import nullcontext
 from typing import Any
@@ -7,33 +7,42 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from difftag.crf.chain import Chain
 from difftag.crf.kernels import programs
 
 _TILE = 8192  # the pair scores that a mean-field program holds at once
 
 
-def sweeps(unary: Tensor, pair: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
+def sweeps(chain: Chain) -> tuple[Tensor, ...]:
     """The log-messages into each word, from its left and from its right."""
-    return _Sweeps.apply(unary, pair, lengths).unbind(1)  # type: ignore[no-untyped-call]
+    return _Sweeps.apply(*_inputs(chain)).unbind(1)  # type: ignore[no-untyped-call]
 
 
-def partition(unary: Tensor, pair: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def partition(chain: Chain) -> tuple[Tensor, Tensor, Tensor]:
     """Log Z, and its gradient for each kind of score."""
+    unary, pair, lengths = _inputs(chain)
     messages, marginals = unary.new_zeros(2, *unary.shape)
     log_z, pairs = unary.new_empty(len(unary)), unary.new_zeros(len(unary), *pair.shape[-3:])
     _launch(programs.partition, 1, unary, pair, lengths, messages, log_z, marginals, pairs)
     return log_z, marginals, pairs.sum(0) if pair.ndim == 2 else pairs
 
 
-def viterbi(unary: Tensor, pair: Tensor, lengths: Tensor) -> Tensor:
+def viterbi(chain: Chain) -> Tensor:
+    unary, pair, lengths = _inputs(chain)
     pointers, path = lengths.new_zeros(unary.shape), lengths.new_zeros(unary.shape[:2])
     _launch(programs.viterbi, 1, unary, pair, lengths, pointers, path)
     return path
 
 
-def mean_field(unary: Tensor, pair: Tensor, lengths: Tensor, iterations: int) -> Tensor:
+def mean_field(chain: Chain, iterations: int) -> Tensor:
     """The logits after the last update. Those of padding are zero."""
-    return _MeanField.apply(unary, pair, lengths, iterations)  # type: ignore[no-untyped-call]
+    return _MeanField.apply(chain.unary, chain.pair, chain.lengths, iterations)  # type: ignore[no-untyped-call]
+
+
+def _inputs(chain: Chain) -> tuple[Tensor, Tensor, Tensor]:
+    """Those of exact inference, in which illegal pairs are banned."""
+    assert chain.transitions is not None
+    return chain.unary, chain.transitions, chain.lengths
 
 
 class _Sweeps(torch.autograd.Function):
