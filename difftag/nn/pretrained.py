@@ -1,6 +1,8 @@
 """A Hugging Face encoder, as part of a network."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -28,8 +30,21 @@ def import_transformers() -> ModuleType:
 def blank_transformer(config: dict[str, Any]) -> nn.Module:
     """The architecture alone, to take a model file's weights. Only those built into transformers are possible."""
     transformers = import_transformers()
-    built_in = transformers.AutoConfig.for_model(**without_code(config))
-    return transformers.AutoModel.from_config(built_in, trust_remote_code=False)
+    with _offline():
+        built_in = transformers.AutoConfig.for_model(**without_code(config))
+        return transformers.AutoModel.from_config(built_in, trust_remote_code=False)
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Shut off the Hub. Some architectures fetch a kernel or a backbone as they are built, whatever their keys say."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
 
 
 def without_code(config: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-import synthetic
 import torch
 from support import agree_at_any_length, build, fit, in_torch, shaken, small_recipe
+from tiny_encoders import tiny_roberta
 
 from difftag import load
 from difftag.errors import DifftagError
@@ -23,19 +23,7 @@ from difftag.training.vectors import read_vectors
 
 @pytest.fixture(scope="module")
 def roberta(tmp_path_factory):
-    from tokenizers import ByteLevelBPETokenizer, processors
-    from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
-
-    folder, pieces = tmp_path_factory.mktemp("roberta"), ByteLevelBPETokenizer()
-    text = " " + " ".join(synthetic.NOUNS + synthetic.VERBS + ["the", "will"])
-    pieces.train_from_iterator([text], 320, 1, False, ["<s>", "<pad>", "</s>", "<unk>"])
-    pieces.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
-    names = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-    PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **names).save_pretrained(folder)
-    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
-    torch.manual_seed(0)
-    RobertaModel(RobertaConfig(vocab_size=320, max_position_embeddings=42, **sizes)).save_pretrained(folder)
-    return folder
+    return tiny_roberta(tmp_path_factory.mktemp("roberta"))
 
 
 @pytest.fixture(scope="module")
