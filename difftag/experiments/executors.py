@@ -1,6 +1,8 @@
 """Running many difftag commands: a few at a time on this machine, or as a Slurm array. A failure stops no other."""
 
+import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,14 +16,17 @@ from time import monotonic, sleep
 from typing import Any, NamedTuple, TypeAlias
 
 from difftag import devices
-from difftag.errors import DifftagError
+from difftag.errors import DifftagError, OptionError, quote
 from difftag.experiments.orphans import PARENT
 
 _MINUTES = 240  # for a Slurm job, which then saves and queues again
+_NO_LIMIT = 365 * 24 * 60  # minutes
 _REQUEUES = 100
+_SAVING = 300  # seconds that a run gets to save in; a checkpoint can have 10 GB
 _POLL = 15.0  # seconds between looks at the queue, at most
 _GRACE = 40.0  # seconds for a result to show on a shared file system
 _ARRAY_SIZE = 1000  # Slurm's default limit
+_ON_WINDOWS = os.name == "nt"
 
 
 class Job(NamedTuple):
@@ -30,6 +35,11 @@ class Job(NamedTuple):
     name: str
     arguments: list[str]
     log: Path
+
+    @property
+    def resumes(self) -> bool:
+        """Whether the command, run again, goes on where it was."""
+        return "--resume" in self.arguments
 
     def start(self, environment: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         self.log.parent.mkdir(parents=True, exist_ok=True)
@@ -76,8 +86,22 @@ def run_locally(jobs: Sequence[Job], count: int, device: str) -> Outcomes:
         finally:
             with lock:
                 stopped = True
-            for process in started:
-                process.terminate()
+            _stop_all(started)
+
+
+def _stop_all(processes: Sequence["subprocess.Popen[bytes]"]) -> None:
+    """Have the processes save and end.
+
+    On Windows `terminate` kills at once. There, Ctrl-C reaches every process of the console, so they first get time.
+    """
+    deadline = monotonic() + _SAVING
+    try:
+        for process in processes if _ON_WINDOWS else ():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0, deadline - monotonic()))
+    finally:
+        for process in processes:
+            process.terminate()
 
 
 def run_on_slurm(
@@ -88,26 +112,59 @@ def run_on_slurm(
         import submitit
     except ImportError as error:
         raise DifftagError("--executor slurm needs the submitit package: pip install 'difftag[slurm]'") from error
+    parameters = _parameters(options)
     waiting: dict[Any, Job] = {}
     try:
-        executor = submitit.AutoExecutor(folder, cluster, slurm_max_num_timeout=_REQUEUES)
-        executor.update_parameters(
-            name="difftag",
-            timeout_min=_MINUTES,
-            slurm_array_parallelism=count or _ARRAY_SIZE,
-            slurm_additional_parameters={key.replace("-", "_"): value or True for key, value in options.items()},
-        )
+        # A job that starts from nothing would only run out of time again.
+        requeues = _REQUEUES if all(job.resumes for job in jobs) else 0
+        executor = submitit.AutoExecutor(folder, cluster, slurm_max_num_timeout=requeues)
+        executor.update_parameters(name="difftag", slurm_array_parallelism=count or _ARRAY_SIZE, **parameters)
         for part in (jobs[i : i + _ARRAY_SIZE] for i in range(0, len(jobs), _ARRAY_SIZE)):
             waiting |= zip(executor.submit_array([Task(job) for job in part]), part, strict=True)
         for submitted, answered in _as_ended(list(waiting), cluster):
-            job, sound = waiting.pop(submitted), answered and not submitted.exception()
-            yield job, submitted.result() if sound else f"job {submitted.job_id} ended early; see {folder}"
+            yield waiting.pop(submitted), _failure(submitted, answered, folder)
     except RuntimeError as error:  # submitit's own, such as a missing or refusing sbatch
         raise DifftagError(f"cannot submit to Slurm: {str(error).strip().splitlines()[0]}") from error
     finally:
         for submitted in waiting:
             with suppress(OSError):
                 submitted.cancel(check=False)
+
+
+def _parameters(options: Mapping[str, str]) -> dict[str, Any]:
+    """`sbatch`'s options as submitit takes them. It must know the time limit, to tell that from a pre-emption."""
+    given = {"time": str(_MINUTES)} | {key.replace("_", "-"): value for key, value in options.items()}
+    minutes = minutes_of(given.get("time-min", given["time"]))
+    return {
+        "timeout_min": minutes,
+        "slurm_signal_delay_s": min(_SAVING, minutes * 60 // 4),
+        "slurm_additional_parameters": {key.replace("-", "_"): value or True for key, value in given.items()},
+        # From Slurm 22.05 until 23.11, `srun` does not inherit this from `sbatch`.
+        "slurm_srun_args": [f"--cpus-per-task={given['cpus-per-task']}"] if "cpus-per-task" in given else [],
+    }
+
+
+def minutes_of(limit: str) -> int:
+    """A time limit of Slurm's, rounded up: `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M` or `D-H:M:S`. Zero means none."""
+    if limit.lower() in ("unlimited", "infinite", "-1"):
+        return _NO_LIMIT
+    if not re.fullmatch(r"(\d{1,9}-)?\d{1,9}(:\d{1,9}){0,2}", limit):
+        raise OptionError(f"`slurm` time must be such as 90, 4:00:00 or 2-12, not {quote(limit)}")
+    days, _, clock = limit.rpartition("-")
+    fields = list(map(int, clock.split(":")))
+    units = (3600, 60, 1) if days or len(fields) == 3 else (60, 1)
+    seconds = int(days or 0) * 86_400 + sum(field * unit for field, unit in zip(fields, units, strict=False))
+    return math.ceil(seconds / 60) or _NO_LIMIT
+
+
+def _failure(submitted: Any, answered: bool, folder: Path) -> str | None:
+    """Why a job that has left the queue failed, if it did."""
+    error = submitted.exception() if answered else None
+    if answered and error is None:
+        return submitted.result()
+    if "timed-out too many times" in str(error):
+        return f"job {submitted.job_id} ran out of time; raise the limit with --slurm time=..."
+    return f"job {submitted.job_id} ended early; see {folder}"
 
 
 def _as_ended(submitted: list[Any], cluster: str) -> Iterator[tuple[Any, bool]]:
