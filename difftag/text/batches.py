@@ -11,6 +11,9 @@ from difftag.arrays import Bools, Ints
 WINDOW = 512
 """The most words that a network sees at once, which keeps attention's cost linear."""
 
+_MOST_PADDING = 0.2  # of a tight batch
+_SMALL_BATCH = 2048  # words with padding; up to here, a GPU gains more from fewer batches than from less padding
+
 
 def starts_of(lengths: Ints) -> Ints:
     return np.cumsum(lengths) - lengths
@@ -41,27 +44,37 @@ class Batch:
         longest = self.lengths[rows].max()
         return Batch(self.sentences[rows], self.lengths[rows], self.index[rows, :longest], self.mask[rows, :longest])
 
+    def parts(self, count: int) -> list["Batch"]:
+        """The sentences dealt out to `count` batches, or to fewer if there are not enough."""
+        return [self.select(slice(i, None, count)) for i in range(min(count, len(self.lengths)))]
+
     def scatter(self, values: NDArray[Any], flat: NDArray[Any]) -> None:
         """Put padded `values` (B, N, ...) in their places in `flat`."""
         flat[self.index[self.mask]] = values[self.mask]
 
 
-def batches(lengths: Ints, size: int, rng: np.random.Generator | None = None, costs: Ints | None = None) -> list[Batch]:
+def batches(
+    lengths: Ints, size: int, rng: np.random.Generator | None = None, costs: Ints | None = None, tight: bool = False
+) -> list[Batch]:
     """Group sentences of like length, `size` words to a batch with padding. `rng` shuffles.
 
     With the `costs` of the words, such as their numbers of pieces, it groups sentences of like cost.
+    A `tight` batch also ends before much of it is padding, which matters if `size` is near that of the whole text.
     """
     starts = starts_of(lengths)
     keys = lengths if costs is None or not len(lengths) else np.add.reduceat(costs, starts)
     keys = keys if rng is None else keys * rng.uniform(0.9, 1.1, len(lengths))
     order = np.argsort(keys, kind="stable")
-    cuts, count, longest = [], 0, 0
+    cuts, count, words, longest = [], 0, 0, 0
     for i, length in enumerate(lengths[order].tolist()):
         longest = max(longest, length)
-        if count and ((count + 1) * longest > size or longest > WINDOW):
+        padded = (count + 1) * longest
+        is_loose = tight and padded > _SMALL_BATCH and words + length < (1 - _MOST_PADDING) * padded
+        if count and (padded > size or longest > WINDOW or is_loose):
             cuts.append(i)
-            count, longest = 0, length
+            count, words, longest = 0, 0, length
         count += 1
+        words += length
     groups = np.split(order, cuts) if len(order) else []
     if rng is not None:
         groups = [groups[i] for i in rng.permutation(len(groups))]

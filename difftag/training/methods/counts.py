@@ -38,7 +38,7 @@ class Counts(Method):
         network.get_parameter("encoder.bias").data.copy_(network.array(np.concatenate(biases)))
         with torch.no_grad():
             rng = np.random.default_rng(0)
-            at.loss = sum(float(objective(network, batch, rng)) for batch in objective.batches(8192))
+            at.loss = sum(float(objective(network, batch, rng)) for batch in self.whole_corpus(8192))
         at.words += self.words
         yield
 

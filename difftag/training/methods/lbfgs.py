@@ -70,13 +70,17 @@ class LBFGS(Method):
     def __init__(self, network: Network, objective: Objective, group: ProcessGroup) -> None:
         super().__init__(network, objective, group)
         self.parameters = [*network.tables(), *network.dense()]
-        self.batches = objective.batches(max(_BATCH_SIZE, 2 * objective.normaliser.words_per_batch))
+        self.batches = self.whole_corpus(max(_BATCH_SIZE, 2 * objective.normaliser.words_per_batch))
         self.search: Search | None = None
+        self.is_restored = False
 
     def epoch(self, at: Position) -> Iterator[None]:
         if self.search is None:
             start = parameters_to_vector(self.parameters).detach()
             self.search = Search(self.settings.l1, start, *self._loss(start))
+        elif self.is_restored:  # under another `train.accumulation`, dropout differs, and so does the loss
+            self.search.value, self.search.gradient = self._loss(self.search.x)
+            self.is_restored = False
         for step in range(at.step, _ITERATIONS):
             self.search.advance(self._loss)
             vector_to_parameters(self.search.x.clone(), self.parameters)
@@ -91,6 +95,7 @@ class LBFGS(Method):
             history = [tuple(map(self.network.array, pair)) for pair in state["history"]]
             vectors = {name: self.network.array(state[name]) for name in ("x", "gradient")}
             self.search = Search(**state | vectors | {"history": history})
+            self.is_restored = True
 
     def _loss(self, x: Tensor) -> tuple[float, Tensor]:
         """The corpus's loss with the L2 penalty. Any dropout is the same at every call."""

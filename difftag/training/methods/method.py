@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from difftag.nn.network import Network
+from difftag.text.batches import Batch
 from difftag.training.objective import Objective
 from difftag.training.process_group import ProcessGroup
 
@@ -35,6 +36,10 @@ class Method(ABC):
     @abstractmethod
     def epoch(self, at: Position) -> Iterator[None]:
         """Go on with an epoch from `at`, keeping its words and loss up to date. Yields after each step."""
+
+    def whole_corpus(self, size: int) -> list[Batch]:
+        """Batches of `size` words, for a sum over all of them. To save memory, `train.accumulation` cuts each up."""
+        return [part for batch in self.objective.batches(size) for part in batch.parts(self.settings.accumulation)]
 
     def state(self) -> Any:
         """All that a resumed run needs besides the weights."""

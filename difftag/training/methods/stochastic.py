@@ -1,6 +1,7 @@
 """Gradient steps on small batches. Each step's randomness follows from the seed and its place, so runs can resume.
 
-A batch is cut into one part for each process and each round of accumulation. On a GPU nothing in a step waits for it.
+A batch is cut into one part for each process and each round of accumulation. On a GPU nothing in a step waits for it,
+except that transformers looks at the mask once in each call of a pretrained encoder.
 """
 
 import warnings
