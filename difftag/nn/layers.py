@@ -58,7 +58,13 @@ class BiLSTM(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:  # (B, N, 2, hidden)
         if torch.onnx.is_in_onnx_export():
             return self._as_operator(x, lengths)
-        # Mirroring each row is much faster than torch's packed sequences.
+        if x.is_cuda:  # under any autocast cuDNN's LSTM runs in float16, in which small gradients vanish
+            with torch.autocast("cuda", enabled=False):
+                return self._both_ways(x.float(), lengths)
+        return self._both_ways(x, lengths)
+
+    def _both_ways(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """Mirroring each row is much faster than torch's packed sequences."""
         position = torch.arange(x.shape[1], device=x.device)
         mirror = ((lengths[:, None] - 1 - position) % x.shape[1])[..., None]
         backwards = self.directions[1](x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)

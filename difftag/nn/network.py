@@ -37,6 +37,7 @@ class Network(nn.Module):
             width = shape.encoder.width
             self.words = WordEmbedding(lexicon, embedding, width, _vectors(spec, start))
             self.encoder = Encoder(lexicon, embedding, shape.encoder)
+        self.encoder_width = width
         self.pretrained = None
         if spec.transformer:
             self.pretrained = Pretrained(blank_transformer(spec.transformer) if start is None else start, width)
@@ -50,6 +51,11 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    @property
+    def state_width(self) -> int:
+        """The numbers that `encode` gives for each word."""
+        return self.encoder_width if self.denoiser is None else self.denoiser.condition.out_features
 
     def array(self, values: Any) -> Tensor:
         return to_device(values, self.device)

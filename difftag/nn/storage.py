@@ -34,5 +34,7 @@ def load_network(spec: ModelSpec, file: ModelFile, device: str) -> Network:
             raise ValueError(f"{damaged} fails its checksum")
         network = Network(spec).stored(spec.architecture.int8_tables)
         network.load_state_dict(torch.load(file.reopened(), map_location="cpu", weights_only=True)["weights"])
+    if device != "cpu":
+        devices.configure_cudnn()
     network.mixed = devices.mixed_precision(device, spec.architecture.precision, spec.parameters)
     return network.to(device)

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from difftag.arrays import Floats, Ints, namespace, rows_of, to_numpy
+from difftag.arrays import Floats, Ints, namespace, on_host, rows_of, to_numpy
 from difftag.devices import LARGE_MODEL
 from difftag.model.spec import ModelSpec
 from difftag.predict.decoding import Decoded, Decoding, decode
@@ -136,7 +136,7 @@ class Predictor:
 
         moves = max(spec.columns[c].moves for c in asked)
         size = min(self.batch_size, _MOST_SCORES // (moves * how.n_best))
-        groups = batches(lengths, size, costs=types.costs[rows])
+        groups = batches(lengths, size, costs=types.costs[rows], tight=not on_host(types.vectors))
         if self.workers == 1 or len(groups) < 2:
             return list(map(run, groups))
         # A pool that outlived the call would have no threads in a forked child, and hang it.

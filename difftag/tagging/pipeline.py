@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 LEMMA = Column("lemma", Lemmas(), tags=(), order=0)
 """The lemmatiser's column, which has no closed set of tags."""
 
-_GPU_BATCH_SIZE = 16_384
-
 
 class Pipeline:
     """A model's components. Each but the tagger is parsed when it is first used."""
@@ -49,8 +47,7 @@ class Pipeline:
             graphs = file.graph_index(TAGGER)
         components = {name: component for name, component in found.items() if component}
         is_buildable = not spec.transformer or find_spec("transformers")  # the graphs need no such package
-        suits_gpu = spec.parameters >= devices.LARGE_MODEL and is_buildable
-        device = devices.resolve("cpu" if device == "auto" and not suits_gpu else device)
+        device = devices.choose("cpu" if device == "auto" and not is_buildable else device, spec.parameters)
         if device == "cpu" and graphs is not None:
             with reading(file.path):
                 scorer = OnnxScorer(graphs, file.read)
@@ -59,8 +56,10 @@ class Pipeline:
                 )
         from difftag.nn.storage import load_network
 
-        batch_size = batch_size or (None if device == "cpu" else _GPU_BATCH_SIZE)
-        return cls(Predictor(spec, load_network(spec, file, device), batch_size), components, file.path)
+        network = load_network(spec, file, device)
+        if device != "cpu":
+            batch_size = batch_size or devices.gpu_batch_size(network.state_width)
+        return cls(Predictor(spec, network, batch_size), components, file.path)
 
     def with_predictor(self, predictor: Predictor) -> "Pipeline":
         """The same components, parsed anew, around another predictor."""

@@ -23,7 +23,7 @@ _PATIENCE = timedelta(days=1)  # the leader alone downloads, and runs any teache
 class ProcessGroup:
     """This process, among those that train one model."""
 
-    device: str = "cpu"
+    device: str = "cpu"  # for a process on its own, `auto` until the model's size is known
     rank: int = 0
     size: int = 1
     local_size: int = 1  # on this machine
@@ -69,12 +69,10 @@ def joined(device: str) -> Iterator[ProcessGroup]:
 
     Whatever was trained together must be out of use by the end of the block.
     """
-    device = devices.resolve(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "LOCAL_RANK" not in os.environ:
-        yield ProcessGroup(device)
+        yield ProcessGroup(device if device == "auto" else _taken(device))
         return
-    if device != "cpu":
-        torch.cuda.set_device(device := devices.resolve(f"cuda:{os.environ['LOCAL_RANK']}"))
+    device = "cpu" if devices.resolve(device) == "cpu" else _taken(f"cuda:{os.environ['LOCAL_RANK']}")
     # The group's threads stop only when nothing refers to it, and they can abort a process that exits before then.
     # This module, which torch imports late, would keep the group for good in its functions' defaults.
     importlib.import_module("torch.distributed.nn")
@@ -85,3 +83,11 @@ def joined(device: str) -> Iterator[ProcessGroup]:
     finally:
         gc.collect()
         distributed.destroy_process_group()
+
+
+def _taken(device: str) -> str:
+    """A device that works. A numbered GPU becomes the one that torch means when it is given none."""
+    device = devices.choose(device)
+    if ":" in device:
+        torch.cuda.set_device(device)
+    return device

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import warnings
 from contextlib import ExitStack
 from dataclasses import replace
 from time import monotonic
@@ -50,6 +51,9 @@ def configure(threads: int, seed: int) -> None:
     torch.set_flush_denormal(True)  # tiny probabilities would slow every product they enter
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True, warn_only=True)
+    # On a GPU, the gradient of fused attention is fast only if it may round differently from run to run.
+    warnings.filterwarnings("ignore", ".*defaults to a non-deterministic algorithm")
+    devices.configure_cudnn()
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     torch.manual_seed(seed)
 
@@ -113,6 +117,8 @@ class _Run:
             if group.leads and saved:  # now that all files are read, and no setting is left open
                 self.folder.check_same_files(saved["hashes"], dataset.hashes, among={*saved["hashes"], *dataset.hashes})
                 self.folder.check_holds(objective.recipe)
+        if group.device == "auto":
+            self.group = group = replace(group, device=network.device.type)
         trainer = Trainer(network, objective, lambda: dev_score(objective.spec, network, dataset.tagged("dev")), group)
         if saved:
             trainer.restore(saved)

@@ -21,11 +21,15 @@ from difftag.training.untagged import untagged
 
 
 def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, Objective]:
-    """The objective holds the model's description, and the recipe with nothing left open."""
+    """The objective holds the model's description, and the recipe with nothing left open.
+
+    If `device` is `auto`, the network and any teacher each go where their own size calls for.
+    """
     recipe, gold = dataset.recipe, dataset.tagged("train")
     teacher, files = None, []
     if recipe.distill.teacher:
         teacher = Teacher(locate(recipe.distill.teacher), device)
+        teacher.device = devices.choose(device, teacher.spec.parameters)
         teacher.check_agrees(gold)
         with torch.random.fork_rng([]):  # so that learning a tokeniser leaves the network's weights as they would be
             files = list(untagged(dataset, cache(lambda: tokenizer_for(dataset)), listener))
@@ -36,8 +40,7 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
 
     source, recipe = fetch(recipe), scheduled(recipe, len(extra) + len(gold.words))
     spec = design(recipe, gold, extra + gold.words, np.concatenate([lengths, gold.lengths]), source, listener)
-    network = Network(spec, source.start).to(device)
-    network.mixed = devices.mixed_precision(device, recipe.train.precision, sum(p.numel() for p in network.dense()))
+    network = _placed(Network(spec, source.start), device, recipe.train.precision, listener)
     tags = spec.tag_ids(gold.tags, len(gold.words))
     if teacher is None:
         return network, Objective(spec, recipe, gold.words, gold.lengths, tags)
@@ -47,3 +50,13 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     targets = SoftTargets.joined([teacher.teach(spec, files, listener), *[SoftTargets.of_gold(tags)] * repeats])
     lengths = np.concatenate([lengths, *[gold.lengths] * repeats])
     return network, Objective(spec, recipe, extra + gold.words * repeats, lengths, targets)
+
+
+def _placed(network: Network, device: str, precision: str | None, listener: Listener) -> Network:
+    """The network on its device, and set to the precision for it."""
+    parameters = sum(p.numel() for p in network.dense())
+    if device == "auto" and parameters < devices.LARGE_MODEL and devices.resolve(device) != "cpu":
+        listener.note("a model this small trains on the CPU; --device cuda takes the GPU")
+    device = devices.choose(device, parameters)
+    network.mixed = devices.mixed_precision(device, precision, parameters)
+    return network.to(device)
