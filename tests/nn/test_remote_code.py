@@ -52,32 +52,27 @@ def roberta(tmp_path_factory):
     return tiny_roberta(tmp_path_factory.mktemp("roberta"))
 
 
-@pytest.mark.parametrize(
-    "planted",
-    [
-        {"attn_implementation": "org/repo"},
-        {"attn_implementation": {"": "org/repo"}},
-        {"_attn_implementation": "org/repo"},
-        {"_attn_implementation_internal": "org/repo"},
-    ],
-)
-def test_a_model_file_that_names_a_kernel_loads_without_it(data, roberta, tmp_path, loader, planted):
+@pytest.mark.parametrize("name", ["org/repo", {"": "org/repo"}])
+def test_a_model_file_that_names_a_kernel_loads_without_it(data, roberta, tmp_path, loader, name):
     spec, network, _ = build(data, "pos", "conllu", "columns=upos", f"encoder.pretrained={roberta}")
-    description = spec.to_json() | {"transformer": spec.transformer | planted}
+    description = spec.to_json() | {"transformer": spec.transformer | {"attn_implementation": name}}
     save_model(path := tmp_path / "model.pt", network.stored(True), {TAGGER: Component.of(description, {})}, {}, None)
     assert in_torch(path)[1].pretrained.transformer.config._attn_implementation == "sdpa"
     loader.assert_not_called()
 
 
-def test_a_kernel_named_in_a_nested_configuration_is_left_out(loader):
-    part = SIZES | {"attn_implementation": "org/repo", "_attn_implementation_internal": "org/repo"}
-    model = blank_transformer({"model_type": "clip", "text_config": part, "vision_config": part})
+@pytest.mark.parametrize(
+    ("outer", "inner"), [({"text_config": "org/repo"}, None), ({"": "eager"}, "org/repo")], ids=["outside", "inside"]
+)
+def test_a_kernel_named_for_a_nested_configuration_is_left_out(loader, outer, inner):
+    parts = {"text_config": SIZES | {"attn_implementation": inner}, "vision_config": SIZES}
+    model = blank_transformer({"model_type": "clip", "attn_implementation": outer, **parts})
     assert model.config.text_config._attn_implementation == "sdpa"
     loader.assert_not_called()
 
 
 def test_keys_are_dropped_at_any_depth():
-    config = {"a": [{"b": {"attn_implementation": "org/repo", "experts_implementation": "org/repo", "c": 1}}]}
+    config = {"a": [{"b": {"attn_implementation": "org/repo", "_attn_implementation_internal": "org/repo", "c": 1}}]}
     assert without_code(config | {"auto_map": {"AutoModel": "org/repo--a.B"}}) == {"a": [{"b": {"c": 1}}]}
 
 
