@@ -9,6 +9,7 @@ import torch
 from support import Notes, assert_fails, small_recipe
 
 from difftag import devices, load
+from difftag.nn.layers import BiLSTM
 from difftag.nn.network import Network
 from difftag.predict import predictor
 from difftag.text.batches import batches
@@ -82,6 +83,21 @@ def test_cudnn_does_no_attention_and_no_tf32(gpu, start):
     start()
     assert not torch.backends.cuda.cudnn_sdp_enabled()
     assert not torch.backends.cudnn.allow_tf32
+
+
+def test_an_lstm_on_a_gpu_runs_outside_autocast():
+    class OnGpu(torch.Tensor):
+        is_cuda = True
+
+    layer, seen = BiLSTM(4, 4), set()
+    for lstm in layer.directions:
+        lstm.register_forward_pre_hook(lambda _, inputs: seen.add((torch.is_autocast_enabled("cuda"), inputs[0].dtype)))
+    torch.set_autocast_enabled("cuda", True)
+    try:
+        layer(torch.ones(1, 3, 4, dtype=torch.bfloat16).as_subclass(OnGpu), torch.tensor([3]))
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert seen == {(False, torch.float32)}
 
 
 def test_training_does_not_warn_of_attentions_rounding():

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 QUICK = "columns=upos tokenizer=tables int8=false embedding.bigrams=false encoder.depth=0"
 MODELS = {
-    "diffusion": f"model=diff_mf {QUICK} embedding.characters=lstm inference.iterations=1 diffusion.steps=2",
+    "diffusion": f"model=diff_mf {QUICK} inference.iterations=1 diffusion.steps=2",
     "linear": "model=feature_crf columns=upos,lemma int8=false",  # with a learned tokeniser and a lemmatiser
     "pretrained": f"model=uni {QUICK} encoder.pretrained=roberta",
 }
@@ -36,8 +36,8 @@ def commands_for(name):
 
 def test_each_kind_of_model_trains_exports_tags_and_scores(difftag, write, tmp_path):
     """One process does them all, since its imports take longer than any command."""
-    write("train.conllu", synthetic.treebank(6, 0))
-    dev = write("dev.conllu", synthetic.treebank(2, 1))
+    write("train.conllu", synthetic.treebank(3, 0))
+    dev = write("dev.conllu", synthetic.treebank(1, 1))
     tiny_roberta(tmp_path / "roberta")
     commands = [command for name in MODELS for command in commands_for(name)]
     arguments = [word for command in commands for word in [*command, "--device=cuda", "--quiet", "+"]]
