@@ -112,6 +112,9 @@ def run_on_slurm(
         import submitit
     except ImportError as error:
         raise DifftagError("--executor slurm needs the submitit package: pip install 'difftag[slurm]'") from error
+    for text in (str(folder.absolute()), *options, *options.values()):
+        if "\n" in text or "\r" in text:  # what follows it would be a command of the job's script
+            raise DifftagError(f"Slurm cannot take a folder or option with a line break: {quote(text)}")
     parameters = _parameters(options)
     waiting: dict[Any, Job] = {}
     try:

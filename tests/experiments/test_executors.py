@@ -62,6 +62,12 @@ def test_a_faulty_time_limit_is_refused(difftag, tmp_path):
     assert_fails(result, 2, "--slurm time must be", "'4h'")
 
 
+@pytest.mark.parametrize(("folder", "option"), [("a\necho b", "qos=low"), ("a", "qos=low\necho b")])
+def test_a_line_break_cannot_reach_the_script(difftag, tmp_path, folder, option):
+    result = difftag("train", "sample", "-o", tmp_path / folder, "--executor", "slurm", "--slurm", option)
+    assert_fails(result, 1, "with a line break")
+
+
 @pytest.fixture
 def submit(tmp_path, monkeypatch):
     """Submits a command to a Slurm that runs nothing. Gives the script, and the task as a node would load it."""

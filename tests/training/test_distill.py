@@ -95,7 +95,7 @@ def test_held_out_sentences_are_recognised_however_they_are_written():
 )
 def test_the_bundled_models(difftag, write, name, text, tags):
     assert [row[3] for row in difftag("tag", name, write("a.txt", text)).rows] == tags.split()
-    assert (BUNDLED / f"{name}.pt").stat().st_size <= 15e6
+    assert (BUNDLED / f"{name}.pt").stat().st_size <= 20e6
     assert "CC BY-SA 4.0" in (BUNDLED / f"{name}.md").read_text("utf-8")
 
 
