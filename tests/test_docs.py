@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTA
 
 def shell(script):
     done = subprocess.run(
-        ["bash", "-ec", f'difftag() {{ "$PYTHON" -m difftag "$@"; }}\n{script}'],
+        ["bash", "-ec", f'difftag() {{ "$PYTHON" -m difftag "$@" --threads 1; }}\n{script}'],
         env=os.environ | {"PYTHON": sys.executable, "LC_ALL": "C"},
         capture_output=True,
         encoding="utf-8",

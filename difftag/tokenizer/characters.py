@@ -12,7 +12,10 @@ from difftag.text.hashing import code_points
 
 
 class Kind(IntEnum):
-    """The classes of character. Letters come last, and each script that may go without spaces has its own."""
+    """The classes of character. Letters come last, and each script that may go without spaces has its own.
+
+    NumPy compares an array with a `.value` several times faster than with the member itself.
+    """
 
     SPACE = 1
     STOP = 2
@@ -152,4 +155,4 @@ def _grapheme_starts(traits: NDArray[np.uint16]) -> Ints:
     return np.flatnonzero(np.append(True, ~goes_on))
 
 
-FULL_STOP = _code(".")
+FULL_STOP, COMMA = _code("."), _code(",")

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from difftag.arrays import Bools, Ints
-from difftag.tokenizer.characters import Kind
+from difftag.tokenizer.characters import COMMA, Kind
 from difftag.tokenizer.keys import Keys
-from difftag.tokenizer.lines import LAYOUT
+from difftag.tokenizer.lines import LAYOUT, PHRASE
 from difftag.tokenizer.units import LONGEST_SPAN, Units
-from difftag.tokenizer.vocabulary import MULTIWORD, STEM, Vocabulary
+from difftag.tokenizer.vocabulary import MULTIWORD, STEM, Vocabulary, is_lower_case
 
 ATTRIBUTES = (
     "word",  # in lower case; the unit's kind if the word is rare
-    "shape",  # kind and capitals, or the mark itself; and whether a space follows
+    "shape",  # kind and capitals, or the mark itself; whether a space follows; and whether a number starts its line
     "length",  # and whether it has a vowel
-    "case",  # these three are the vocabulary's facts
+    "case",  # these five are the vocabulary's facts
     "stop",
     "ending",
     "follower",
+    "leader",
     "stem_follower",
     "suffix1",
     "suffix2",
@@ -28,6 +29,7 @@ ATTRIBUTES = (
     "tail",  # the stretch, from this unit's start
     "repeats",  # whether the next unit is the same, as in `$$$`
     "since",  # how far back the last stop, or the passage's start, is
+    "opener",  # whether the first word since then has a capital
     "until",  # how far ahead the next stop, or the passage's end, is
     "span1",  # the vocabulary's code for the token of 1, 2 or 3 units that starts here
     "span2",
@@ -54,12 +56,13 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     rows = dict(zip(ATTRIBUTES, table[:, :-1], strict=True))
     entries = vocabulary.entries.rows(units.spans())
     facts = vocabulary.facts[2:].take(entries[0], axis=1)
-    known, rows["case"][:], rows["stop"][:], rows["ending"][:], rows["follower"][:] = facts
+    known, rows["case"][:], rows["stop"][:], rows["ending"][:], rows["leader"][:], rows["follower"][:] = facts
     rows["word"][:] = words = np.where(known, units.words, units.kinds)
     # With no spaces to go by, an opening quote has to differ from a closing one.
     marks = words + units.kinds if unspaced else words
-    shapes = np.where(units.kinds < Kind.ADDRESS, marks, units.kinds)
+    shapes = np.where(units.kinds < Kind.ADDRESS.value, marks, units.kinds)
     rows["shape"][:] = 8 * shapes + units.capital + units.all_capitals + units.spaced * np.uint8(4)
+    rows["shape"][units.line_starts] += units.kinds[units.line_starts] == Kind.DIGIT.value
     rows["length"][:] = 2 * np.minimum(units.lengths, 9) + units.has_vowel
 
     sizes = np.minimum(units.lengths, _AFFIXES)
@@ -72,8 +75,9 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     first, last = units.extents(apart)
     rows["head"][:] = units.keys(units.firsts.take(first), units.limits)
     rows["tail"][:] = units.keys(units.firsts, units.limits.take(last))
-    first, last = units.extents(units.last | (units.kinds == Kind.STOP))
+    first, last = units.extents(units.last | (units.kinds == Kind.STOP.value))
     rows["since"][:] = _DISTANCES.take(units.places - first, mode="clip")
+    rows["opener"][:] = units.capital.take(first)
     rows["until"][:] = _DISTANCES.take(last - units.places, mode="clip")
 
     rows["bond1"][:], rows["bond2"][:] = vocabulary.facts[1].take(entries[:2])
@@ -83,6 +87,9 @@ def attributes(units: Units, vocabulary: Vocabulary, unspaced: bool) -> Keys:  #
     for name, match in zip(("begins", "ends", "across"), matches, strict=True):
         rows[name][:], rows[f"{name}_size"][:] = match, match // (2 * MULTIWORD)
     table[-len(LAYOUT) :, :-1] = units.layout
+    [phrases] = (rows["heading"] == PHRASE + 1).nonzero()
+    if len(phrases):
+        table[-len(LAYOUT) : -1, phrases[~is_lower_case(rows["case"][phrases + 1])]] = 0
     return table
 
 
@@ -98,14 +105,18 @@ def _longest_matches(matches: Keys) -> tuple[Keys, Keys, Keys]:
 
 
 def plain_gaps(units: Units, table: Keys) -> Bools:
-    """The gaps that need no network in most languages: a space between two words, with no capital after it.
+    """The gaps that need no network in most languages: a space before a word in lower case, or the gap before a comma.
 
-    The first word has a space before it too, and is not known as a multiword token or as part of a longer token.
+    The gap follows a word or a comma. The word has a space before it, and is not known as a multiword token or as part
+    of a longer token.
     """
-    word = units.kinds >= Kind.CASED
-    plain = word & units.spaced & ~units.last & (units.layout[0] == 0)
+    word = units.kinds >= Kind.CASED.value
+    comma = (units.first_codes == COMMA) & units.spaced
+    plain = (word | comma) & units.spaced
     plain[:-1] &= word[1:] & ~units.capital[1:]
-    plain[1:] &= units.spaced[:-1]
+    plain[:-1] |= word[:-1] & comma[1:]
+    plain &= ~units.last & (units.layout[0] == 0)
+    plain[1:] &= units.spaced[:-1] | comma[1:]
     plain &= table[ATTRIBUTES.index("span1"), :-1] < MULTIWORD
     plain &= table[ATTRIBUTES.index("across"), :-1] == 0
     return plain

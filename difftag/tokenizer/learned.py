@@ -10,9 +10,11 @@ from difftag.arrays import Bools, Ints
 from difftag.config.names import LineBreaks
 from difftag.text.tokens import Tokens
 from difftag.tokenizer.characters import Kind
+from difftag.tokenizer.constraints import Odds, cut_units, keep_closers
 from difftag.tokenizer.expansions import Expansions
 from difftag.tokenizer.features import Templates, attributes, plain_gaps
-from difftag.tokenizer.keys import KeyTable
+from difftag.tokenizer.full_stops import settle_full_stops
+from difftag.tokenizer.keys import Keys, KeyTable
 from difftag.tokenizer.lines import LineRules
 from difftag.tokenizer.network import GOES_ON, INSIDE, MULTIWORD_END, SENTENCE_END, TOKEN_END, Layers, Network
 from difftag.tokenizer.units import Units
@@ -27,6 +29,8 @@ class Writing(NamedTuple):
     unspaced: frozenset[Kind]  # the scripts in which each letter is a unit
     spaced_words: bool  # whether a word may hold a space
     word_keeps_stop: bool  # whether the stop of an abbreviation is part of its token
+    cuts_units: bool  # whether `10km` is two tokens
+    number_endings: list[str]  # the letters that stay with a number, as in `4th`
     skips_plain_gaps: bool  # whether each of `plain_gaps` just ends a token
 
 
@@ -46,34 +50,40 @@ class LearnedTokenizer:
         if not text or text.isspace():
             return Tokens(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, bool), {})
         units = Units(text, self.writing.unspaced, self.lines.measure(text, line_breaks, before))
-        tags, closes = self._tags(units)
-        [lasts] = (tags != INSIDE).nonzero()
+        table = attributes(units, self.vocabulary, bool(self.writing.unspaced))
+        odds, several = self._odds(units, table)
+        self._constrain(text, units, table, odds)
+        [lasts] = (odds.inside < 0).nonzero()
         firsts = np.zeros_like(lasts)
         firsts[1:] = lasts[:-1] + 1
         starts, ends = units.starts[firsts], units.ends[lasts]
-        [multiword] = (tags[lasts] == MULTIWORD_END).nonzero()
-        return Tokens(starts, ends, closes[lasts], self._expand(text, starts, ends, multiword))
+        [multiword] = several[lasts].nonzero()
+        return Tokens(starts, ends, odds.closes[lasts] > 0, self._expand(text, starts, ends, multiword))
 
     def sure_end(self, text: str, line_breaks: LineBreaks = "auto") -> int:
         """The end of the last line of `text` that ends a sentence whatever follows, or else 0."""
         return self.lines.sure_end(text, line_breaks)
 
-    def _tags(self, units: Units) -> tuple[Ints, Bools]:
-        """What each gap is to its token, and whether it ends a sentence if it ends a token."""
-        table = attributes(units, self.vocabulary, bool(self.writing.unspaced))
+    def _odds(self, units: Units, table: Keys) -> tuple[Odds, Bools]:
+        """What the network makes of each gap, and whether a token that ends there is several words."""
         gaps = (~plain_gaps(units, table)).nonzero()[0] if self.writing.skips_plain_gaps else units.places
-        tags, closes = np.full(len(units), TOKEN_END), np.zeros(len(units), bool)
-        must_end = units.last if self.writing.spaced_words else units.spaced
+        odds, several = Odds(*np.full((2, len(units)), -np.inf)), np.zeros(len(units), bool)
         for start in range(0, len(gaps), _BATCH):
             batch = gaps[start : start + _BATCH]
-            scores = self.network.scores(self.templates.features(units, table, batch))
-            scores[must_end[batch], 0, INSIDE] = -np.inf
-            tags[batch] = scores[:, 0].argmax(1)
-            closes[batch] = scores[:, 1, SENTENCE_END] > scores[:, 1, GOES_ON]
-        closes |= units.last
-        if self.writing.word_keeps_stop:  # the two gaps around a stop are tagged apart, and must agree
-            tags[units.before_full_stops(~closes & (tags != INSIDE))] = INSIDE
-        return tags, closes
+            token, sentence = self.network.scores(self.templates.features(units, table, batch)).transpose(1, 2, 0)
+            odds.inside[batch] = token[INSIDE] - np.maximum(token[TOKEN_END], token[MULTIWORD_END])
+            odds.closes[batch] = sentence[SENTENCE_END] - sentence[GOES_ON]
+            several[batch] = token[MULTIWORD_END] > token[TOKEN_END]
+        return odds, several
+
+    def _constrain(self, text: str, units: Units, table: Keys, odds: Odds) -> None:
+        keep_closers(units, odds)
+        if self.writing.cuts_units:
+            cut_units(text, units, odds, self.writing.number_endings)
+        if self.writing.word_keeps_stop:
+            settle_full_stops(units, table, odds)
+        odds.inside[units.last if self.writing.spaced_words else units.spaced] = -np.inf
+        odds.closes[units.last] = np.inf
 
     def _expand(self, text: str, starts: Ints, ends: Ints, chosen: Ints) -> dict[int, tuple[str, ...]]:
         """The words of those chosen tokens that have several."""

@@ -22,14 +22,18 @@ SHORT_LOWER_LINE = 28
 LONG_WORD = 7
 """A word of so many letters is no abbreviation."""
 
-LAYOUT = ("slack", "reach", "votes", "openings", "style")
+LAYOUT = ("slack", "reach", "votes", "openings", "heading", "style")
 """What is measured of a line. See `_layout`."""
+
+PHRASE, TITLE = 1, 2
+"""The kinds of `heading`. A phrase is most likely wrapped text, unless the next word owes its capital to the break."""
 
 _FURTHEST = 4  # lines that are seen on each side
 _NEARBY = np.arange(-_FURTHEST, _FURTHEST + 1)[:, None]
 _PLENTY = 5  # columns of slack
 _USUAL_MARGIN = 60  # text is seldom wrapped at less
 _WIDE_LINE = 160
+_WIDEST_HEADING = 90
 _SLACKS = np.array([0, 3, 8, 16, 30])
 _REACHES = np.array([46, 54, 61, 70, 82, 101, 131, 202, 260])
 _WIDE = re.compile("[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\U0001f300-\U0003ffff]+")
@@ -105,7 +109,7 @@ class LineRules:
         sure = last | [self.is_sure(line, line_breaks) for line in lines]
         [chosen] = ((lengths > 0) & (starts >= 0)).nonzero()
         if line_breaks == "auto":
-            layout = _layout(lines, starts, last, sure, chosen)
+            layout = _layout(lines, lengths, starts, last, sure, chosen)
         else:
             layout = np.zeros((len(LAYOUT), len(chosen)), np.int64)
         return Lines((starts + lengths)[chosen], sure[chosen], layout)
@@ -129,13 +133,27 @@ def _goes_on(line: str) -> bool:
     return first.isalpha() and not first.isupper()
 
 
-def _layout(lines: list[str], starts: Ints, last: Bools, sure: Bools, chosen: Ints) -> Ints:
+def _heading(line: str, following: str) -> int:
+    """`TITLE` if only this line of the two is in title case, `PHRASE` if it has no comma or stop, and otherwise 0."""
+    if len(line) > _WIDEST_HEADING or not line[-1].isalnum() or not following.lstrip()[0].isupper():
+        return 0
+    if _is_title_case(line) and not _is_title_case(following):
+        return TITLE
+    return PHRASE * ("," not in line and not _INNER_STOP.search(line))
+
+
+def _is_title_case(line: str) -> bool:
+    return not any(len(word) > 4 and word[0].islower() for word in line.split())
+
+
+def _layout(lines: list[str], lengths: Ints, starts: Ints, last: Bools, sure: Bools, chosen: Ints) -> Ints:
     """Measure each chosen line against a margin, which is the width of the widest line nearby.
 
     reach: the line's width with the next word added.
     slack: the room that would then be left. In wrapped text no line has any.
     votes: how many other lines are full, with no slack, and how many are loose, with plenty.
     openings: how many lines after a break start in lower case and how many do not, and whether a stop ends them all.
+    heading: how much the first line of a passage looks like one. See `_heading`.
     style: how many lines look like one sentence on a line of its own, and how many do not.
 
     Nothing is seen beyond the next sure end, or further back than `before` goes. A line that is sure, or plainly
@@ -151,6 +169,9 @@ def _layout(lines: list[str], starts: Ints, last: Bools, sure: Bools, chosen: In
     seen = (near == wanted) & (paragraphs[near] == paragraphs[chosen]) & (passages[near] <= passages[chosen])
     seen &= (starts[chosen] - starts[near] < CONTEXT // 2) & (widths[near] > 0)
     slacks = (widths[near] * (seen & ~overflows[near])).max(0) - reaches[near]
+    if (widths > lengths).any():  # text in wide characters may be wrapped by their number, not by columns
+        by_number = (lengths[near] * seen).max(0) - (lengths + reaches - widths)[near]
+        slacks = np.where(by_number < 0, np.minimum(slacks, by_number), slacks)
     broken = seen & ~sure[near]
     full, loose = broken & (slacks < 0), (broken | (seen & (_NEARBY < 0))) & (slacks > _PLENTY)
 
@@ -167,11 +188,17 @@ def _layout(lines: list[str], starts: Ints, last: Bools, sure: Bools, chosen: In
         stopped = np.array([line.rstrip(_CLOSERS)[-1:] in STOPS for line in compress(lines, sure)])[passages[chosen]]
         others_full, others_loose = _count(full & (_NEARBY != 0)), _count(loose & (_NEARBY != 0))
         signs = others_full + (full & lower).any(0) + stopped * (1 + (reaches[chosen] > _USUAL_MARGIN))
+        headings = np.zeros(len(chosen), np.int64)
+        [firsts] = (broken[_FURTHEST] & ~(broken & (_NEARBY < 0)).any(0) & ~lower[_FURTHEST]).nonzero()
+        headings[firsts] = [_heading(lines[at], lines[at + 1]) for at in chosen[firsts].tolist()]
         wrapped = full[_FURTHEST] & (others_loose == 0) & (signs >= 2)
+        headings[(headings == PHRASE) & ~(wrapped & (others_full == 0))] = 0
+        wrapped &= headings <= others_full
         layout[0] = _SLACKS.searchsorted(slacks[_FURTHEST], "right")
         layout[1] = _REACHES.searchsorted(reaches[chosen], "right")
         layout[2] = 4 * others_full + others_loose
         layout[3] = 16 * stopped + 4 * _count(lower) + _count(broken & ~lower)
+        layout[4] = headings
         layout[:-1] = (layout[:-1] + 1) * (broken[_FURTHEST] & ~wrapped)
     return layout
 

@@ -12,6 +12,7 @@ from difftag.tokenizer.keys import Keys, KeyTable
 INSIDE, TOKEN_END, MULTIWORD_END = range(3)
 GOES_ON, SENTENCE_END = range(2)
 TAGS = 3
+_STACK = 64  # gaps in a matrix product: so few that BLAS starts no threads, which would spin beside the tagger's
 
 
 class Layers(NamedTuple):
@@ -40,4 +41,7 @@ class Network(NamedTuple):
         Whole sums and double precision keep a gap's tags the same in a batch of any size.
         """
         sums = self.vectors.take(self.features.rows(keys), axis=0).sum(0, dtype=np.int16)
-        return self.layers.scores(sums.astype(np.float64))
+        count, width = sums.shape
+        stacks = np.zeros((-(-count // _STACK), _STACK, width))
+        stacks.reshape(-1, width)[:count] = sums
+        return self.layers.scores(stacks)[:count]

@@ -49,7 +49,7 @@ class Units:
                 start, end = offsets.searchsorted([start, end])
             joined[start + 1 : end] = True
             kinds[start:end] = Kind.ADDRESS
-        visible = kinds != Kind.SPACE
+        visible = kinds != Kind.SPACE.value
         # In graphemes:
         self.firsts: Ints = (visible & ~joined[:-1]).nonzero()[0]
         self.limits: Ints = (visible & ~joined[1:]).nonzero()[0] + 1
@@ -62,7 +62,7 @@ class Units:
         self.capital: Bools = traits.take(self.firsts) & UPPER > 0
         self.all_capitals: Bools = self.capital & (traits.take(self.limits - 1) & UPPER > 0)
         self.has_vowel: Bools = np.bitwise_or.reduceat(traits, self.firsts) & VOWEL > 0
-        self._first_codes = codes.take(self.firsts)
+        self.first_codes = codes.take(self.firsts)
         self._substrings = Substrings(codes)
         self.words = self.keys(self.firsts, self.limits)
 
@@ -70,6 +70,7 @@ class Units:
         self.last = np.zeros(len(self.firsts), bool)  # of its passage
         line_ends = self.ends.searchsorted(lines.ends)
         self.last[line_ends] = lines.sure
+        self.line_starts = (line_ends + 1) % len(self.firsts)
         self.passage_starts, self.passage_ends = self.extents(self.last)
         broken = line_ends[~lines.sure]
         self.layout = np.zeros((len(LAYOUT), len(self.firsts)), np.uint8)
@@ -94,11 +95,13 @@ class Units:
         sizes[1:] -= sizes[:-1].copy()
         return (lasts - sizes + 1).repeat(sizes), lasts.repeat(sizes)
 
-    def before_full_stops(self, chosen: Bools) -> Ints:
-        """The short words that touch a chosen full stop, with a space and then a word or a number after it."""
-        [words] = ((self._first_codes[1:-1] == FULL_STOP) & (chosen & self.spaced)[1:-1]).nonzero()
-        short = (self.kinds[words] == Kind.CASED) & (self.lengths[words] < LONG_WORD)
-        return words[short & ~self.spaced[words] & (self.kinds[words + 2] >= Kind.DIGIT)]
+    def before_full_stops(self) -> Ints:
+        """The short words that touch a full stop, with a space and then more of the passage after it."""
+        [words] = (self.first_codes[1:-1] == FULL_STOP).nonzero()
+        if not len(words):
+            return words
+        short = (self.kinds[words] == Kind.CASED.value) & (self.lengths[words] < LONG_WORD) & ~self.spaced[words]
+        return words[short & self.spaced[words + 1] & ~self.last[words + 1]]
 
     def spans(self) -> Keys:  # (LONGEST_SPAN, U)
         """The key of the 1, 2, 3... units from each on, with or without spaces. It is 0 past a passage's end."""

@@ -90,7 +90,7 @@ def _events(units: Units, tags: Ints) -> dict[str, Keys]:
 def _followers(units: Units, tags: Ints, conventions: Conventions) -> dict[str, Keys]:
     """The words, and their stems, that come before the likes of `une`, and before the likes of `de` or `du`."""
     if not conventions.stand_ins:
-        return dict.fromkeys(("before_one", "before_several"), units.words[:0])
+        return dict.fromkeys(("before_one", "before_several", "after_bare", "after_several"), units.words[:0])
     stems = units.keys(units.firsts, units.firsts + np.minimum(units.lengths, STEM))
 
     def before(flags: Bools) -> Keys:
@@ -99,7 +99,12 @@ def _followers(units: Units, tags: Ints, conventions: Conventions) -> dict[str, 
     expanded = tags[:, 0] == MULTIWORD_END
     like_one = np.isin(units.words, [_key(word) for word in conventions.stand_ins])
     like_several = np.isin(units.words, [_key(word) for word in conventions.first_words])
-    return {"before_one": before(like_one & ~expanded), "before_several": before(like_several | expanded)}
+    return {
+        "before_one": before(like_one & ~expanded),
+        "before_several": before(like_several | expanded),
+        "after_bare": units.words[np.roll(like_several, 1)],
+        "after_several": units.words[np.roll(expanded, 1)],
+    }
 
 
 def _key(word: str) -> int:
@@ -130,6 +135,8 @@ def _facts(counts: dict[str, Any]) -> NDArray[np.uint8]:
     bond += 25 * np.digitize(seen, (1, 2, 5))
     followed = counts["before_one"] + counts["before_several"]
     follower = share("before_one", followed, 0.03, 0.15, 0.35, 0.6, 0.85) + 6 * np.digitize(followed, (1, 3, 10))
-    facts = np.stack([token, bond, words >= _KNOWN, case, stop, ending, follower]).astype(np.uint8)
+    led = counts["after_bare"] + counts["after_several"]
+    leader = share("after_bare", led, 0.1, 0.3, 0.6) + 4 * np.digitize(led, (1, 3))
+    facts = np.stack([token, bond, words >= _KNOWN, case, stop, ending, leader, follower]).astype(np.uint8)
     facts[:, 0] = 0
     return facts

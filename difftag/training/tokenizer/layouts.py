@@ -22,7 +22,7 @@ class Printer:
             self._wrapped: 38,
             _one_to_a_line: 15,
             self._paragraph_to_a_line: 3,
-            self._heading_and_text: 4,
+            self._heading_and_text: 7,
             self._headlines: 15,
             self._list: 6,
             self._posts: 2,
@@ -36,7 +36,7 @@ class Printer:
             while start < len(paragraph):
                 end = start + self._random.choice((2, 3, 4, 6, 12, 24))
                 [layout] = self._random.choices(list(self._layouts), list(self._layouts.values()))
-                pages.append(layout([self._varied(sentence) for sentence in paragraph[start:end]]))
+                pages.append(layout([self._varied(each) for each in self._editor.edited(paragraph[start:end])]))
                 start = end
         return joined(pages)
 
@@ -47,7 +47,6 @@ class Printer:
         return [[[*each[:-1], spaced(each[-1], True)] for each in sentences]] if sentences else paragraphs
 
     def _varied(self, sentence: Sentence) -> Sentence:
-        sentence = self._editor.edited(sentence)
         if self._unspaced and has_stop(sentence):
             return [*sentence[:-1], spaced(sentence[-1], self._random.random() < 0.4)]
         return sentence
@@ -73,7 +72,7 @@ class Printer:
             self._editor.items(self._clipped(sentences) if self._random.random() < 0.6 else sentences)
         )
         margin = self._margin()
-        if all(map(has_stop, page.sentences)) and self._random.random() < 0.4:
+        if all(map(has_stop, page.sentences)) and self._random.random() < 0.25 and len(sentences) < 7:
             return running(page.sentences)
         return page._replace(text="\n".join(self._wrap(line, margin) for line in page.text.split("\n")))
 

@@ -27,12 +27,12 @@ Folds: TypeAlias = list[list[Paragraph]]
 _FOLDS = 10
 _MOST_TOKENS = 400_000  # of the corpus; the rest is left out
 _MOST_COPIES = 9  # of the corpus, each edited and laid out afresh
-_MOST_GAPS = 600_000  # in all the copies
-_MOST_VISITS = 1_500_000
+_MOST_GAPS = 520_000  # in all the copies
+_MOST_VISITS = 1_350_000
 _LEAST_VISITS = 8_000
 _EPOCHS = 2.4
-_MOST_FEATURES = 30_000
-_MOST_UNSPACED_FEATURES = 56_000
+_MOST_FEATURES = 27_000
+_MOST_UNSPACED_FEATURES = 52_000
 
 
 def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> LearnedTokenizer:
@@ -51,8 +51,15 @@ def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> 
     originals = [tagged(joined([running(paragraph) for paragraph in fold]), unspaced, lines) for fold in folds]
     vocabulary, jackknifed = vocabularies(originals, compounds, conventions)
     skips, gap_count = _gaps_to_score(originals, jackknifed, bool(unspaced))
-    writing = Writing(unspaced, bool(spaced_words), conventions.word_keeps_stop, skips)
-    templates = Templates(templates_for(bool(unspaced), compounds))
+    writing = Writing(
+        unspaced,
+        bool(spaced_words),
+        conventions.word_keeps_stop,
+        conventions.cuts_units,
+        conventions.number_endings,
+        skips,
+    )
+    templates = Templates(templates_for(bool(unspaced), compounds, bool(conventions.stand_ins)))
 
     printer = Printer(Editor(sentences, conventions, random), bool(unspaced), random)
     copies = min(max(round(_MOST_GAPS / gap_count), 3), _MOST_COPIES)

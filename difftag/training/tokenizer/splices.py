@@ -29,6 +29,20 @@ def followed(tokens: Sentence, *marks: str) -> Sentence:
     return [*tokens[:-1], spaced(tokens[-1], False), *replaced(tokens[-1:], 0, *marks)]
 
 
+def loosened(tokens: Sentence) -> Sentence:
+    """A quotation with spaces inside its marks, and before a question or exclamation mark: `« Oui ! »`."""
+    opener, *words, stop, closer = tokens
+    if words and stop.form in "?!":
+        words[-1] = spaced(words[-1], True)
+    return [spaced(opener, True), *words, spaced(stop, True), closer]
+
+
+def capitalised(sentence: Sentence, at: int = 0) -> Sentence:
+    """With a capital for the token at `at`."""
+    form = sentence[at].form
+    return [*sentence[:at], sentence[at]._replace(form=form[0].upper() + form[1:]), *sentence[at + 1 :]]
+
+
 def enclosed(tokens: Sentence, pair: str) -> Sentence:
     """Between the two marks of a pair, such as `()`."""
     return [token(pair[0], False), *followed(tokens, pair[1])]

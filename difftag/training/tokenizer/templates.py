@@ -10,7 +10,7 @@ _NEIGHBOURS = """
 _LINES = """
     slack@0 reach@0, slack@0 votes@0, slack@0 shape@0, slack@0 shape@1, votes@0 reach@0, reach@0 shape@1,
     openings@0 slack@0, openings@0 shape@1, openings@0 case@1 shape@1, openings@0 reach@0,
-    style@0, style@0 shape@0, style@0 slack@0
+    heading@0 shape@2, heading@0 case@1, style@0, style@0 shape@0, style@0 slack@0
 """
 
 _SPELLING = """
@@ -24,12 +24,14 @@ _SENTENCE_ENDS = """
     stop@0 shape@0 shape@1, stop@-1 shape@-1 shape@0, stop@0 length@0 shape@1, stop@-1 length@-1 shape@0,
     stop@2 shape@1 shape@2, case@1 shape@1, case@2 shape@1 shape@2, case@0 shape@0, case@-1 shape@-1 shape@0,
     ending@0 shape@0, ending@-1 shape@0, since@-1 shape@0 shape@1, until@1 shape@-1 shape@0 shape@1,
-    slack@0 case@1 shape@1, slack@0 ending@0
+    slack@0 case@1 shape@1, slack@0 ending@0, stop@-1 shape@0 shape@1, stop@-1 shape@1 length@2,
+    stop@0 shape@2 length@3,
+    opener@0 shape@0 shape@1, opener@0 shape@1 shape@2
 """
 
-_MULTIWORDS = """
-    span1@0 follower@-1, span1@0 stem_follower@-1, span1@0 word@-2, span1@0 suffix2@-1, span1@0 shape@0
-"""
+_MULTIWORDS = "span1@0 word@-2, span1@0 suffix2@-1, span1@0 shape@0"
+
+_ARTICLES = "span1@0 follower@-1, span1@0 stem_follower@-1, span1@0 leader@1"
 
 _COMPOUNDS = """
     word@-3, word@3, word@-1 word@1, word@0 word@2, word@-2 word@-1, word@-1 word@0 word@1, word@0 word@1 word@2,
@@ -43,11 +45,17 @@ _COMPOUNDS = """
 """
 
 
-def templates_for(unspaced: bool, compounds: bool) -> list[str]:
-    """`compounds` says that many words span several units, as in Chinese and Vietnamese."""
+def templates_for(unspaced: bool, compounds: bool, articles: bool) -> list[str]:
+    """The templates that suit a corpus.
+
+    `compounds` says that many words span several units, as in Chinese and Vietnamese. `articles` says that a common
+    multiword token is now and then one word, as French `du` is.
+    """
     groups = [_NEIGHBOURS, _LINES]
     if not unspaced:
         groups += [_SPELLING, _SENTENCE_ENDS, _MULTIWORDS]
+    if articles:
+        groups.append(_ARTICLES)
     if compounds:
         groups.append(_COMPOUNDS)
     return [template.strip() for group in groups for template in group.split(",")]
