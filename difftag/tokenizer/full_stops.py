@@ -3,6 +3,8 @@
 The network tags the gaps on its two sides apart. Here they are made to agree, with the help of the vocabulary.
 """
 
+from collections.abc import Collection
+
 from difftag.tokenizer.characters import Kind
 from difftag.tokenizer.constraints import Odds
 from difftag.tokenizer.features import ATTRIBUTES
@@ -20,7 +22,7 @@ _STRONG_HINT = 3.0
 _PAIR, _STOP, _ENDING, _OPENER, _CASE = map(ATTRIBUTES.index, ("span2", "stop", "ending", "opener", "case"))
 
 
-def settle_full_stops(units: Units, table: Keys, odds: Odds) -> None:
+def settle_full_stops(text: str, units: Units, table: Keys, odds: Odds, determiners: Collection[str]) -> None:
     """Where the two gaps say that a stop is both or neither, the less certain gives way, unless both are sure.
 
     An abbreviation that keeps its stop ends a sentence only before a capital.
@@ -30,7 +32,9 @@ def settle_full_stops(units: Units, table: Keys, odds: Odds) -> None:
         return
     doubtful = (odds.inside[words] > -_CERTAIN) | (odds.closes[words + 1] < _CERTAIN)
     for word in words[doubtful].tolist():
-        hint = _hint(units, table, word)
+        first = word == units.passage_starts[word]
+        previous = "" if first else text[units.starts[word - 1] : units.ends[word - 1]]
+        hint = _hint(units, table, word, previous in determiners)
         kept, closes = odds.inside.item(word) + hint, odds.closes.item(word + 1) - hint
         choices = [(kept, 1, -1), (closes, -1, 1), (_NEITHER, -1, -1)]
         if units.capital[word + 2]:
@@ -40,7 +44,7 @@ def settle_full_stops(units: Units, table: Keys, odds: Odds) -> None:
             odds.closes[word + 3] += _STRONG_HINT  # `Fig. 7. The` only looks like an item of a list
 
 
-def _hint(units: Units, table: Keys, word: int) -> float:
+def _hint(units: Units, table: Keys, word: int, after_determiner: bool) -> float:
     """How much more the word looks like an abbreviation than the network thinks."""
     following = word + 2
     attested, kind = is_attested(table.item(_PAIR, word)), units.kinds.item(following)
@@ -52,8 +56,9 @@ def _hint(units: Units, table: Keys, word: int) -> float:
         return _HINT * (attested + table.item(_OPENER, word))
     if attested:
         return _STRONG_HINT if kind == Kind.DIGIT else _HINT
-    ordinary = is_ordinary(table.item(_STOP, word)) and not units.capital[word]
-    return -_STRONG_HINT * (ordinary and _is_count(units, following))
+    if units.capital[word] or not _is_count(units, following):
+        return 0
+    return -_STRONG_HINT if is_ordinary(table.item(_STOP, word)) else -2 * _HINT * after_determiner
 
 
 def _is_count(units: Units, at: int) -> bool:

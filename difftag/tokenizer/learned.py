@@ -31,6 +31,7 @@ class Writing(NamedTuple):
     word_keeps_stop: bool  # whether the stop of an abbreviation is part of its token
     cuts_units: bool  # whether `10km` is two tokens
     number_endings: list[str]  # the letters that stay with a number, as in `4th`
+    determiners: list[str]  # the common words that mostly come before a noun
     skips_plain_gaps: bool  # whether each of `plain_gaps` just ends a token
 
 
@@ -81,7 +82,7 @@ class LearnedTokenizer:
         if self.writing.cuts_units:
             cut_units(text, units, odds, self.writing.number_endings)
         if self.writing.word_keeps_stop:
-            settle_full_stops(units, table, odds)
+            settle_full_stops(text, units, table, odds, self.writing.determiners)
         odds.inside[units.last if self.writing.spaced_words else units.spaced] = -np.inf
         odds.closes[units.last] = np.inf
 

@@ -169,9 +169,9 @@ def _layout(lines: list[str], lengths: Ints, starts: Ints, last: Bools, sure: Bo
     seen = (near == wanted) & (paragraphs[near] == paragraphs[chosen]) & (passages[near] <= passages[chosen])
     seen &= (starts[chosen] - starts[near] < CONTEXT // 2) & (widths[near] > 0)
     slacks = (widths[near] * (seen & ~overflows[near])).max(0) - reaches[near]
-    if (widths > lengths).any():  # text in wide characters may be wrapped by their number, not by columns
+    if (wide := widths > lengths).any():  # text in wide characters may be wrapped by their number, not by columns
         by_number = (lengths[near] * seen).max(0) - (lengths + reaches - widths)[near]
-        slacks = np.where(by_number < 0, np.minimum(slacks, by_number), slacks)
+        slacks = np.where((by_number < 0) & (seen & wide[near]).any(0), np.minimum(slacks, by_number), slacks)
     broken = seen & ~sure[near]
     full, loose = broken & (slacks < 0), (broken | (seen & (_NEARBY < 0))) & (slacks > _PLENTY)
 

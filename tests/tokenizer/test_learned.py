@@ -228,6 +228,32 @@ def test_marks_that_the_corpus_lacks(tokenizer):
     assert len(cut(tokenizer, "We left the river.[1] She found the box.[2][3] Anna sold it.")) == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("We left the garden. 20 bottles left.", ["We left the garden .", "20 bottles left ."]),
+        ("She sold the box. 20 bottles left.", ["She sold the box .", "20 bottles left ."]),
+        ("We opened sect. 7. The teacher left.", ["We opened sect. 7 .", "The teacher left ."]),
+        ("« We found the garden ? » she said.", ["« We found the garden ? » she said ."]),
+        ("We sold 5oz, and left.", ["We sold 5 oz , and left ."]),
+    ],
+)
+def test_hard_ends_and_starts(tokenizer, text, expected):
+    assert cut(tokenizer, text) == expected
+
+
+def test_a_heading_in_title_case_is_a_sentence(tokenizer):
+    lines = ["Teacher Carried Basket Near Orchard And Found Another Ladder", "Anna mended the window near the station."]
+    assert cut(tokenizer, "\n".join(lines)) == [lines[0], "Anna mended the window near the station ."]
+
+
+def test_a_corpus_with_no_capitals():
+    random = Random(0)
+    patterns = [f"the {random.choice(NOUNS)} will {random.choice(['fish', 'run', 'paint'])} ." for _ in range(200)]
+    tokenizer = learn_tokenizer([[sentence_of(pattern) for pattern in patterns]], [], seed=0)
+    assert cut(tokenizer, "The dog will fish. Will it?") == ["The dog will fish .", "Will it ?"]
+
+
 def test_decomposed_and_typographic_text_is_cut_as_plain_text_is(tokenizer):
     plain = "Zoé didn't mend Léa's café. \"We sold the crêpe!\" Noël said. Dr. Éva left."
     fancy = unicodedata.normalize(
@@ -304,6 +330,12 @@ def test_words_with_spaces_and_tokens_that_are_multiword_by_context():
 def test_a_tiny_corpus_still_parts_words_from_punctuation(patterns):
     tokenizer = learn_tokenizer([[sentence_of(pattern) for pattern in patterns]], [], seed=0)
     assert " ".join(cut(tokenizer, "Otters swim, and herons wait.")) == "Otters swim , and herons wait ."
+
+
+@pytest.mark.parametrize("pattern", ["We saw 3 cats by 2 dogs|.", "about 30 kg", "A|.", "1 2 3", "中|文|。"])
+def test_a_corpus_may_lack_any_kind_of_word(pattern):
+    paragraphs = [[sentence_of(pattern)] * 6] * 3
+    assert len(learn_tokenizer(paragraphs, paragraphs, 1).split("a b").starts) == 2
 
 
 def test_an_empty_corpus_is_refused():

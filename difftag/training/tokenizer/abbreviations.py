@@ -32,7 +32,7 @@ def abbreviated(sentence: Sentence, conventions: Conventions, random: Random) ->
 def with_qualifier(sentence: Sentence, conventions: Conventions, random: Random) -> Sentence:
     """`It rose by approx. 30 percent`: an abbreviation, a number and what it counts, where a count could stand."""
     weights = [conventions.before_counts.get(each.form, 0) * each.space_after for each in sentence[:-2]]
-    if not any(weights):
+    if not any(weights) or not conventions.counted or not conventions.long_words:
         return sentence
     [at] = random.choices(range(1, len(sentence) - 1), weights)
     short = _shortened(random.choice(conventions.long_words), random)
@@ -110,7 +110,7 @@ def _weight(sentence: Sentence, at: int) -> int:
     """Its fitness, which is less before a count, as that may well start a sentence."""
     this, following = sentence[at], sentence[at + 1].form
     fitness = _fitness(this.form, following, this.space_after) * (len(this.words) == 1)
-    return fitness // 5 if this.form.islower() and following.isdecimal() and _counted(sentence, at + 2) else fitness
+    return fitness // 10 if this.form.islower() and following.isdecimal() and _counted(sentence, at + 2) else fitness
 
 
 def _fitness(form: str, following: str, space_after: bool) -> int:

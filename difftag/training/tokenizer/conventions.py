@@ -41,6 +41,11 @@ class Conventions:
         self.counted = [after for _, after in counts if after not in self.common]
         varieties = Counter(before for before, _ in counts)
         self.before_counts = {form: n / forms[form] for form, n in varieties.items() if n > 0.006 * forms[form]}
+        # The likes of `the` and `his`: common words that are seldom followed by a number, a mark or another of them.
+        before_others = Counter(
+            left.form for left, right in pairs if right.form in self.common or not right.form.isalpha()
+        )
+        self.determiners = [form for form in common if before_others[form] < 0.25 * forms[form]]
         self.long_words = [form for form in forms if is_content_word(form)]
         # Do sentences start in lower case, in a script that has capitals?
         self.lacks_capitals = sum(sentence[0].form.islower() for sentence in sentences) > 0.7 * len(sentences)

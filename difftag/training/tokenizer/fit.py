@@ -15,7 +15,7 @@ from difftag.training.methods.row_adam import RowAdam
 _WIDTH = 32
 _HIDDEN = 64
 _BATCH = 1024
-_DROPOUT = 0.33  # the share of features that a training step does not see
+_DROPOUT = 0.45  # the share of features that a training step does not see
 _BOLDNESS = 0.4  # added to the scores of the rarer tags, which raises their F1
 _L2 = 5e-5
 _VECTOR_RATE = 0.008

@@ -57,6 +57,7 @@ def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> 
         conventions.word_keeps_stop,
         conventions.cuts_units,
         conventions.number_endings,
+        conventions.determiners,
         skips,
     )
     templates = Templates(templates_for(bool(unspaced), compounds, bool(conventions.stand_ins)))
