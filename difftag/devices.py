@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 
-from difftag.errors import DifftagError, UsageError, first_line, quote
+from difftag.errors import DifftagError, OptionError, first_line, quote
 
 LARGE_MODEL = 10_000_000
 """Parameters outside the tables. From here on, a GPU repays torch's start-up, and bfloat16 its conversions."""
@@ -28,8 +28,8 @@ def visible_gpus() -> list[str]:
 
 def resolve(device: str) -> str:
     """`auto`, `cpu`, `cuda` or `cuda:N` as a torch device that exists. It leaves the GPU free for other processes."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", device):
-        raise UsageError(f"--device must be auto, cpu, cuda or cuda:N, not {quote(device)}")
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", str(device)):
+        raise OptionError(f"`device` must be auto, cpu, cuda or cuda:N, not {quote(str(device))}")
     if device == "cpu":
         return device
     import torch

@@ -61,7 +61,11 @@ class Bundles(Tags):
         return list(cells)
 
     def recognises(self, tagset: Collection[str], cell: str, word: str) -> bool:
-        return cell in tagset or is_bundle(cell)
+        """A new bundle must have a known feature, which `SpaceAfter=No` has not."""
+        if cell in tagset or not is_bundle(cell):
+            return cell in tagset
+        names = [pair.partition("=")[0] for pair in cell.split("|")]
+        return any(name in _UNIVERSAL or any(f"|{name}=" in f"|{tag}" for tag in tagset) for name in names)
 
     def plain(self, tag: str) -> str:
         return _universal_features(tag)

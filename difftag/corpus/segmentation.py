@@ -19,8 +19,8 @@ from difftag.text.spans import Span
 
 def as_graphemes(corpus: Corpus) -> Corpus:
     """A corpus of words, with its running text, as one of tagged graphemes."""
-    # A file that never says SpaceAfter=No shows word boundaries, not the spaces of the real text.
-    spaces_are_real = any(not token.space_after for sentence in corpus.text for token in sentence)
+    # A file that never says SpaceAfter=No shows word boundaries, not real spaces, unless its words hold spaces too.
+    spaces_are_real = any(not token.space_after or " " in token.form for tokens in corpus.text for token in tokens)
     stretches: list[list[str]] = []
     owners = []
     for number, sentence in enumerate(corpus.text):

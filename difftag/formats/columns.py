@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -19,8 +20,9 @@ from difftag.formats.layout import Layout, LayoutError, Sample
 from difftag.formats.reader import Chunk, Expected, Overflow, Reader
 from difftag.formats.table import Ranges, Table
 from difftag.formats.tabular import TableBlock, group, table_text
-from difftag.text.cells import is_probability
+from difftag.text.cells import NO_LEMMA, is_note, is_probability
 from difftag.text.record import BLANK, Record
+from difftag.text.spans import OUTSIDE
 
 _COMMENT = re.compile(r"# ?(?:[\w.-]+(?: [\w.-]+)? =(?:\s|$)|new(?:doc|par)\s*$)|sep=.$")
 _DOCSTART = "-DOCSTART-"
@@ -53,7 +55,8 @@ class ColumnsBlock(TableBlock):
         if number is None:
             return super().cells(column)
         blank = BLANK if self.layout.delimiter in SPREADSHEET_DELIMITERS or not self.has_label else ""
-        return [cell.strip(" ") or blank for cell in self.values(number)]
+        blank = OUTSIDE if number == self.layout.blank_is_outside else blank
+        return [BLANK if cell in NO_LEMMA else cell.strip(" ") or blank for cell in self.values(number)]
 
     def values(self, number: int) -> list[str]:
         """What each word has in one field."""
@@ -73,6 +76,9 @@ class ColumnsBlock(TableBlock):
 
     def marks(self) -> Iterable[tuple[int, str, str]]:
         starts = [(row, "doc", "") for row, line in self.table.each(self.table.starting("-")) if _DOCSTART in line]
+        if self.layout.document is not None:
+            rows, names = self.sentences.rows.tolist(), self.values(self.layout.document)
+            starts += [(rows[i], "doc", names[i]) for i in self.record.firsts.tolist() if names[i].strip()]
         return sorted([*super().marks(), *starts])
 
     def closes_sentence(self, row: int) -> bool:
@@ -129,10 +135,11 @@ class Columns(Reader):
             return super().last_boundary(text)
         end, later = len(text), None
         for line in reversed(text.split("\n")[:-1]):
-            key = "".join(fields_of(line.rstrip("\r"), layout.delimiter)[layout.sentence : layout.sentence + 1])
-            if later is not None and not line.startswith("#") and layout.opens_sentence(key.strip(" "), later):
+            fields = dict(enumerate(fields_of(line.rstrip("\r"), layout.delimiter)))
+            keys = None if line.startswith("#") else [fields.get(number, "").strip(" ") for number in layout.keys]
+            if keys and later and any(map(layout.opens_sentence, layout.keys, keys, later)):
                 return end
-            end, later = end - len(line) - 1, None if line.startswith("#") else key.strip(" ")
+            end, later = end - len(line) - 1, keys
         return 0
 
     def parse(self, chunk: Chunk) -> ColumnsBlock:
@@ -146,6 +153,7 @@ class Columns(Reader):
                 complaints[row] = f"{layout.width} fields expected, {table.counts[row]} found in {quote(line)}"
         rows = np.flatnonzero(is_word & (table.counts >= layout.width))
         complaints |= table.undecodable()
+        complaints |= _open_cells(table, layout)
         sentences = group(rows, breaks, complaints, _openers(table, rows, layout))
         block = self.block(chunk, table, sentences, complaints, [], len(breaks), layout)
         block.words = block.values(layout.word)
@@ -213,14 +221,18 @@ class Columns(Reader):
                 if cell not in (BLANK, "") and not is_probability(cell):
                     yield i, f"{quote(cell)} in column {number + 1} is no probability, and would be lost"
         for column, number in layout.fields.items():
-            is_safe = expected.keeps or number == self.label or column in expected.free_text
-            if column in expected.written and not is_safe:
-                cells = block.cells(column)
+            is_titled = column in expected.free_text and layout.header is not None
+            if column not in expected.written or expected.keeps or number == self.label or is_titled:
+                continue
+            cells = block.cells(column)
+            if column in expected.free_text:
+                others = {cell for cell, word in set(zip(cells, block.words, strict=True)) if is_note(cell, word)}
+            else:
                 others = {cell for cell in set(cells) - {BLANK} if not expected.recognisers[column](cell, "")}
-                advice = f"--label-column {number + 1} writes over it"
-                for i, cell in enumerate(cells if others else ()):
-                    if cell in others:
-                        yield i, f"{quote(cell)} in column {number + 1} {_USERS_CELL}; {advice}"
+            advice = f"--label-column {number + 1} writes over it"
+            for i, cell in enumerate(cells if others else ()):
+                if cell in others:
+                    yield i, f"{quote(cell)} in column {number + 1} {_USERS_CELL}; {advice}"
 
 
 def _is_comment(line: str, layout: Layout) -> bool:
@@ -237,11 +249,26 @@ def _is_comment(line: str, layout: Layout) -> bool:
     return layout.word > 0 or " " in fields[0].strip() or len(fields) == 1
 
 
+def _open_cells(table: Table, layout: Layout) -> dict[int, str]:
+    """A complaint for each line of a spreadsheet on which a quoted cell after the word does not end."""
+    mark = layout.delimiter
+    if '"' not in table.text or not (mark in SPREADSHEET_DELIMITERS or (mark == "\t" and layout.header)):
+        return {}
+    complaints = {}
+    for found in re.finditer(rf'{mark}"(?![{mark}\n])(?:[^"\n]|"")*+\n', table.text):
+        row = int(np.searchsorted(table.lines.ends, found.start()))
+        before = table.text[table.lines.starts[row] : found.start()]
+        if (number := len(raw_fields(before, mark))) > layout.word and not before.startswith("#"):
+            complaints[row] = f"the quoted cell in column {number + 1} holds a line break; take the break out"
+    return complaints
+
+
 def _openers(table: Table, rows: Ints, layout: Layout) -> Bools | None:
-    """The rows at which the layout's sentence field starts a sentence."""
-    if layout.sentence is None:
+    """The rows at which one of the layout's `keys` starts a sentence."""
+    if not layout.keys:
         return None
-    keys = [key.strip(" ") for key in unquoted(table.cut(table.field(rows, layout.sentence)), layout.delimiter)]
     openers = np.zeros(len(table.counts), bool)
-    openers[rows] = list(map(layout.opens_sentence, ["", *keys], keys))
+    for number in layout.keys:
+        keys = [key.strip(" ") for key in unquoted(table.cut(table.field(rows, number)), layout.delimiter)]
+        openers[rows] |= np.fromiter(map(partial(layout.opens_sentence, number), ["", *keys], keys), bool, len(keys))
     return openers

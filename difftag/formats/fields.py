@@ -5,10 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from difftag.formats.block import ENTITY_KEYS
-from difftag.formats.layout import COLUMN_TITLES, Layout, Sample
+from difftag.formats.layout import COLUMN_TITLES, TAG_TITLES, Layout, Sample
 from difftag.formats.reader import Expected
 from difftag.text import cells as looks
 from difftag.text.record import BLANK
+from difftag.text.spans import OUTSIDE
+
+_USUAL_CONFIDENCE = 0.6  # at the least, on average
 
 
 class FieldFinder:
@@ -17,14 +20,15 @@ class FieldFinder:
     def __init__(self, sample: Sample, layout: Layout) -> None:
         self.sample, self.layout = sample, layout
         self.words = sample.cells(layout.word)
-        self.after_word = [n for n in range(layout.word + 1, layout.width) if n != layout.sentence]
+        keys = () if layout.final else layout.keys  # a final tag is one of the file's tags
+        self.after_word = [n for n in range(layout.word + 1, layout.width) if n not in keys]
 
     def for_learning(self, label: int | None) -> Layout:
         """The label follows a numbered word, and is otherwise last. Lemmas and confidences are never the label."""
         if label is not None:
-            return replace(self.layout, label=label)
+            return replace(self.layout, label=label, blank_is_outside=self._without_outside(label))
         fields = {COLUMN_TITLES[title]: n for n, title in enumerate(self.sample.titles) if title in COLUMN_TITLES}
-        unnamed = [n for n in self.after_word if not self._are_probabilities(n) and not self._are_numbers(n)]
+        unnamed = [n for n in self.after_word if not self._are_numbers(n)]
         unnamed = [n for n in unnamed if n not in fields.values()] or ([] if fields else self.after_word)
         lemmas = [n for n in unnamed if self._share(n, looks.may_be_lemma) > 0.7]
         if lemmas and len(unnamed) + len(fields) > 1:
@@ -37,8 +41,22 @@ class FieldFinder:
         if entities := [n for n in preferred if self._all(n, looks.is_entity_label)]:
             fields.setdefault(ENTITY_KEYS[0], entities[0])
         if self.layout.header:  # which may hold tags beside entities
-            preferred = [n for n in preferred if n not in entities] or preferred
-        return replace(self.layout, fields=fields, label=next(iter(preferred), None))
+            preferred = self._titled_as_tags([n for n in preferred if n not in entities], fields) or entities
+        entity_field = fields.get(ENTITY_KEYS[0])
+        outside = None if entity_field is None else self._without_outside(entity_field)
+        return replace(self.layout, fields=fields, label=next(iter(preferred), None), blank_is_outside=outside)
+
+    def _titled_as_tags(self, candidates: list[int], fields: dict[str, int]) -> list[int]:
+        """A field with a title of the user's own may hold notes. It counts only if no other holds tags."""
+        titled = [n for n in candidates if self.sample.titles[n] in TAG_TITLES]
+        if titled or fields.keys() - {"lemma"}:
+            return titled
+        return sorted(candidates, key=lambda n: -len(self._filled[n]))
+
+    def _without_outside(self, n: int) -> int | None:
+        """The field, if it has entity labels and empty cells, but no O."""
+        cells = set(self.sample.cells(n))
+        return n if "" in cells and OUTSIDE not in cells and self._all(n, looks.is_entity_label) else None
 
     def for_tagging(self, expected: Expected, label: int | None, blanks_are_tags: bool) -> Layout:
         """The fields that hold the model's kinds of tag, and so may be written over. All others are the user's."""
@@ -71,6 +89,8 @@ class FieldFinder:
                 are_all = all(self._all(m, looks.is_probability) or self._is_blank(m) for m in range(n, end))
                 return (found, end - n) if are_all and end - n <= len(found) + 1 else None
             fitting = [c for c in expected.recognisers if c not in found and self._holds(n, c, expected)]
+            if self.layout.header:  # under which `tag` titles what it adds
+                fitting = [c for c in fitting if self.sample.titles[n] == c.lower()]
             if not fitting:
                 return None
             found[fitting[0]] = n
@@ -80,6 +100,8 @@ class FieldFinder:
         recognises = expected.recognisers[column]
         if self._is_blank(n):
             return column not in expected.free_text and recognises(BLANK, BLANK)
+        if column in expected.free_text and not self.layout.header and self._share(n, looks.is_note):
+            return False
         # Where only gaps are filled, a misspelt tag is safe, and will be reported as one.
         return self._share(n, recognises) >= (0.5 if expected.keeps or column in expected.free_text else 1)
 
@@ -99,8 +121,15 @@ class FieldFinder:
         return self._share(n, lambda cell, _: test(cell)) == 1
 
     def _are_probabilities(self, n: int) -> bool:
-        return all(map(looks.is_probability, self.sample.cells(n)))
+        """Whether a field holds confidences, and not the user's own numbers: by its title, or by their being high."""
+        cells = self.sample.cells(n)
+        if not all(map(looks.is_probability, cells)):
+            return False
+        if self.layout.header:
+            return self.sample.titles[n].endswith("prob")
+        return sum(map(float, cells)) >= _USUAL_CONFIDENCE * len(cells)
 
     def _are_numbers(self, n: int) -> bool:
-        """Whether a titled field holds offsets or the like."""
-        return bool(self.layout.header) and self.sample.titles[n] in ("start", "end", "id")
+        """Whether a field holds probabilities, offsets or the like."""
+        is_titled = bool(self.layout.header) and self.sample.titles[n] in ("start", "end", "id")
+        return is_titled or all(map(looks.is_probability, self.sample.cells(n)))

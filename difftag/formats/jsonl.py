@@ -16,7 +16,7 @@ from difftag.formats.block import ENTITY_KEYS, LABEL, Complaints, TextBlock, bad
 from difftag.formats.jsonl_labels import Mention, RecordError
 from difftag.formats.prose import faults_in, with_paragraphs
 from difftag.formats.reader import ANY_LINE, Chunk, Reader
-from difftag.formats.writers.jsonl import as_line, entities_of, sentences_of
+from difftag.formats.writers.jsonl import Json, as_line, entities_of, sentences_of
 from difftag.text.batches import starts_of
 from difftag.text.hashing import code_points
 from difftag.text.record import BLANK, Record
@@ -96,10 +96,23 @@ class JsonlBlock(TextBlock):
             if item.line not in faulty:
                 first, end = np.searchsorted(owners, [item.line, item.line + 1]).tolist()
                 found = {"text": item.text, "sentences": sentences[first:end]}
+                _keep_other_cells(sentences[first:end], jsonl_labels.tagged_words(item.data), readings[0])
                 if readings[0].entity_column or "entities" not in item.data:
-                    found["entities"] = [entity for of_sentence in entities[first:end] for entity in of_sentence]
+                    new = [entity for of_sentence in entities[first:end] for entity in of_sentence]
+                    found["entities"] = jsonl_labels.with_other_keys(new, item.data)
                 lines[item.line - self.first_line] = as_line(item.data | found)
         return "".join(line + "\n" for line in lines)
+
+
+def _keep_other_cells(sentences: list[Json], earlier: list[Json], reading: Record) -> None:
+    """Give words what an `earlier` tagging of them wrote in other columns."""
+    words = [word for sentence in sentences for word in sentence["words"]] if earlier else []
+    outdated = {f"{name}_probability" for name in reading.tags}
+    for word, old in zip(words, earlier, strict=False):
+        if all(word[key] == old.get(key) for key in ("form", "start")):
+            merged = {key: value for key, value in old.items() if key in word or key not in outdated} | word
+            word.clear()
+            word.update(merged)
 
 
 class Jsonl(Reader):
@@ -108,8 +121,11 @@ class Jsonl(Reader):
     boundary = ANY_LINE
     read_size = 1 << 17
 
-    def __init__(self, tokenizer: Callable[[], Tokenizer], line_breaks: LineBreaks, is_labelled: bool) -> None:
-        self.tokenizer, self.line_breaks, self.is_labelled = tokenizer, line_breaks, is_labelled
+    def __init__(
+        self, tokenizer: Callable[[], Tokenizer], line_breaks: LineBreaks, is_labelled: bool, keeps: bool = False
+    ) -> None:
+        """With `keeps`, an object's spans are some of its entities, and the rest are to be found."""
+        self.tokenizer, self.line_breaks, self.is_labelled, self.keeps = tokenizer, line_breaks, is_labelled, keeps
 
     def parse(self, chunk: Chunk) -> JsonlBlock:
         lines = [line.removesuffix("\r").removeprefix("\ufeff") for line in chunk.text.split("\n")[:-1]]
@@ -123,7 +139,8 @@ class Jsonl(Reader):
         origins = starts_of(np.array([len(item.text) + len(GAP) for item in items], np.int64))
         text = "".join(item.text + GAP for item in items)
         tokens = self._tokens(items, origins)
-        mentions = [self._mentions(item, bad_lines, chunk.source) for item in items] if self.is_labelled else []
+        has_spans = self.is_labelled or self.keeps
+        mentions = [self._mentions(item, bad_lines, chunk.source) for item in items] if has_spans else []
         tokens = jsonl_labels.kept_together(tokens, mentions, origins)
         record = _as_documents(Record.of_text(text, tokens), items, origins)
         owners = np.searchsorted(origins, record.running.starts, "right") - 1
@@ -146,7 +163,7 @@ class Jsonl(Reader):
         if not isinstance(data, dict) or not (isinstance(data.get("text"), str) or "tokens" in data):
             raise RecordError(f"expected an object with `text` or `tokens`, found {quote(line)}")
         if not (self.is_labelled and data.get("answer") in _REJECTED):
-            yield Item(number, data, *jsonl_labels.text_and_tokens(data, trusts_sentences=self.is_labelled))
+            yield Item(number, data, *jsonl_labels.text_and_tokens(data, self.is_labelled))
 
     def _tokens(self, items: list[Item], origins: Ints) -> Tokens:
         """Those that the items list, and the tokeniser's for the rest, all of which it sees in one call."""
@@ -176,7 +193,8 @@ class Jsonl(Reader):
                 continue
             if mentions and (spans := mentions[i]) is not None:
                 ranges = text.file_starts[first:end], text.file_ends[first:end]
-                columns[ENTITY_KEYS[0]], flaws = jsonl_labels.as_tags(spans, *ranges, item.text)
+                tags, flaws = jsonl_labels.as_tags(spans, *ranges, item.text)
+                columns[ENTITY_KEYS[0]] = jsonl_labels.only_entities(tags) if self.keeps else tags
                 notes += [Fault(block.source, item.line, flaw) for flaw in flaws]
             for name, tags in columns.items():
                 block.labels.setdefault(name, [BLANK] * len(owners))[first:end] = tags

@@ -1,6 +1,8 @@
 """The tokens and labels of one JSON object, as Prodigy, doccano, Hugging Face datasets and `tag` write them."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,10 +38,14 @@ class Mention(NamedTuple):
     type: str
 
 
-def text_and_tokens(data: dict[str, Any], trusts_sentences: bool) -> tuple[str, Tokens | None]:
-    """An object's text, and its tokens if it lists them. Those of an earlier tagging count only in labelled data."""
-    if trusts_sentences and _tagged_sentences(data) and isinstance(data.get("text"), str):
-        return data["text"], _tagged_tokens(data)
+def text_and_tokens(data: dict[str, Any], is_labelled: bool) -> tuple[str, Tokens | None]:
+    """An object's text, and its tokens if it lists them. A text that was changed since its tagging is cut anew."""
+    if tagged_words(data) and isinstance(data.get("text"), str):
+        try:
+            return data["text"], _tagged_tokens(data)
+        except RecordError:
+            if is_labelled:
+                raise
     if "tokens" not in data or (data["tokens"] is None and isinstance(data.get("text"), str)):
         return data["text"], None
     listed = data["tokens"]
@@ -76,6 +82,11 @@ def _tagged_sentences(data: dict[str, Any]) -> list[list[dict[str, Any]]]:
     return found if all(isinstance(word, dict) for words in found for word in words) else []
 
 
+def tagged_words(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The words of an earlier tagging."""
+    return [word for sentence in _tagged_sentences(data) for word in sentence]
+
+
 def _tagged_tokens(data: dict[str, Any]) -> Tokens:
     ranges: list[tuple[int, int]] = []
     forms: list[list[str]] = []
@@ -93,13 +104,17 @@ def _tagged_tokens(data: dict[str, Any]) -> Tokens:
             forms.append([str(form)])
         lasts.append(len(ranges) - 1)
     starts, ends = np.array(ranges, np.int64).T
+    text, gaps = data["text"], zip([0, *ends.tolist()], [*starts.tolist(), None], strict=True)
+    pairs = ((text[start:end], words[0]) for (start, end), words in zip(ranges, forms, strict=True) if len(words) == 1)
+    if any(text[start:end].strip() for start, end in gaps) or any(a.split() != b.split() for a, b in pairs):
+        raise RecordError("the words of `sentences` are not those of `text`")
     expansions = {i: tuple(words) for i, words in enumerate(forms) if len(words) > 1}
     return Tokens(starts, ends, np.isin(np.arange(len(ranges)), lasts), expansions)
 
 
 def listed_tags(data: dict[str, Any], size: int, is_labelled: bool) -> dict[str, list[str]]:
     """The tags of an object's `size` words, by column."""
-    words = [word for sentence in _tagged_sentences(data) for word in sentence] if is_labelled else []
+    words = tagged_words(data)
     if len(words) == size > 0:
         names = [key for key, value in words[0].items() if key != "form" and isinstance(value, str)]
         return {name: [str(word.get(name) or BLANK) for word in words] for name in names}
@@ -159,6 +174,21 @@ def kept_together(tokens: Tokens, mentions: Sequence[list[Mention] | None], orig
             first, after = tokens.ends.searchsorted(origin + start, "right"), tokens.starts.searchsorted(origin + end)
             closes[first : max(first, after - 1)] = False
     return tokens._replace(closes=closes)
+
+
+def only_entities(tags: list[str]) -> list[str]:
+    """Tags with every O blank, but for the one that ends an entity."""
+    return [BLANK if before == tag == OUTSIDE else tag for before, tag in zip([OUTSIDE, *tags], tags, strict=False)]
+
+
+def with_other_keys(entities: list[dict[str, Any]], data: dict[str, Any]) -> list[dict[str, Any]]:
+    """New entities. One that the object's `entities` had already keeps its other keys, such as an id."""
+    old = {}
+    for span in data["entities"] if isinstance(data.get("entities"), list) else ():
+        with suppress(RecordError):
+            if isinstance(span, dict):
+                old[_mention(span, sys.maxsize)] = {key: span[key] for key in span if key != "probability"}
+    return [old.get(Mention(each["start"], each["end"], each["type"]), {}) | each for each in entities]
 
 
 def as_tags(spans: list[Mention], starts: Ints, ends: Ints, text: str) -> tuple[list[str], list[str]]:

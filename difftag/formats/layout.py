@@ -15,8 +15,11 @@ SAMPLE = 200
 """The words that decide a layout."""
 
 _TITLE_ROWS = 5  # a header is looked for so far down, in order to say what is wrong
-_WORD_TITLES = frozenset("word words form forms token tokens wordform".split())
+_WORD_TITLES = frozenset("word words form forms token tokens wordform text wort mot palabra parola woord".split())
 _SENTENCE_TITLE = re.compile(r"sent(ence)?s?(id|idx|no|nr|num|number)?")
+_DOCUMENT_TITLE = re.compile(r"doc(ument)?(id|no|nr|name)?|textid|file(name)?")
+_READING_TITLES = ("rank", "draw")
+_FINAL_TAGS = ("SENT", "$.")  # TreeTagger marks sentences in no other way
 COLUMN_TITLES = {
     **{name: name for name in ("upos", "xpos", "feats", "lemma", "ner")},
     "upostag": "upos",
@@ -25,8 +28,10 @@ COLUMN_TITLES = {
     "morph": "feats",
     "lemmas": "lemma",
 }
-_OTHER_TITLES = frozenset("id index pos postag tag tags label labels nertag nertags entity chunk note notes".split())
+TAG_TITLES = frozenset("pos postag tag tags label labels nertag nertags entity chunk".split())
+_OTHER_TITLES = TAG_TITLES | {"id", "index", "note", "notes"}
 _ADDED_TITLE = re.compile(r"upos|xpos|feats|ner|(upos|xpos|feats|lemma|ner|ne|entity)prob")  # by `tag`
+_ID = re.compile(r"[0-9][0-9.:_-]*")
 _CONLLU_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 
 
@@ -40,14 +45,25 @@ class Layout:
     header: str | None = None  # the line of titles
     is_numbered: bool = False  # whether the word comes after a running number
     sentence: int | None = None  # a field that shows where sentences start
-    restart: str | None = None  # its value at a sentence's first word; without this, any new value starts one
+    restart: str | None = None  # its value at a sentence's first word
+    final: str | None = None  # or its value at the last word; with neither, any new value starts a sentence
+    document: int | None = None  # a field that names the documents
+    reading: int | None = None  # a field that numbers a sentence's several readings
     fields: Mapping[str, int] = field(default_factory=dict)  # of the columns that could be told
     label: int | None = None  # in labelled data, the tags that a recipe learns unless it names one of those
     probabilities: int = 0  # how many fields at the end are confidences of an earlier tagging
+    blank_is_outside: int | None = None  # a field of entity labels in which O is left blank
 
-    def opens_sentence(self, previous: str, key: str) -> bool:
-        """From the `sentence` field of two lines in a row."""
-        return key == self.restart if self.restart else key not in ("", previous)
+    @property
+    def keys(self) -> list[int]:
+        """The fields that can start a sentence."""
+        return [number for number in (self.sentence, self.document, self.reading) if number is not None]
+
+    def opens_sentence(self, number: int, previous: str, key: str) -> bool:
+        """From one of the `keys` of two lines in a row."""
+        if number == self.sentence and self.final:
+            return previous == self.final
+        return key == self.restart if number == self.sentence and self.restart else key not in ("", previous)
 
 
 class LayoutError(ValueError):
@@ -87,9 +103,15 @@ class Sample:
                 raise LayoutError(f"column {chosen + 1} was asked for, but this line has {self.width}")
         layout = self._after_numbers()
         titled = [i for i, title in enumerate(self.titles) if title in _WORD_TITLES]
+        titled.sort(key=lambda i: self.titles[i] != "text")  # which may be the whole sentence's
         keys = [i for i, title in enumerate(self.titles) if _SENTENCE_TITLE.fullmatch(title)]
         if keys:
             layout = replace(layout, sentence=keys[0], restart=None, word=max(layout.word, int(keys[0] == 0)))
+        layout = replace(
+            self._with_final_tag(layout),
+            document=next((i for i, title in enumerate(self.titles) if _DOCUMENT_TITLE.fullmatch(title)), None),
+            reading=next((i for i, title in enumerate(self.titles) if title in _READING_TITLES and keys), None),
+        )
         if word is None:
             word = titled[-1] if titled else layout.word
             cells = set(self.cells(word))
@@ -98,6 +120,15 @@ class Sample:
                     f"column {word + 1} holds tags, and not words: name the --word-column and --label-column"
                 )
         return replace(layout, word=word)
+
+    def _with_final_tag(self, layout: Layout) -> Layout:
+        """Sentences end at the tag of a full stop, if the file mostly has no break there."""
+        number = layout.word + 1
+        for tag in _FINAL_TAGS if layout.sentence is None else ():
+            breaks = [opens for cell, opens in zip(self.cells(number), self.opens[1:], strict=False) if cell == tag]
+            if 2 * sum(breaks) < len(breaks):
+                return replace(layout, sentence=number, final=tag)
+        return layout
 
     def _after_numbers(self) -> Layout:
         """The word is the first field that numbers neither the words nor the sentences."""
@@ -114,9 +145,17 @@ class Sample:
                     layout = replace(layout, sentence=number, restart=cells[0])
             elif _counts_sentences(values):
                 layout = replace(layout, word=number + 1, sentence=number, restart=None)
+            elif self._labels_words(number):
+                layout = replace(layout, word=number + 1, is_numbered=True)
             else:
                 break
         return layout
+
+    def _labels_words(self, number: int) -> bool:
+        """Whether a field has only such ids or offsets as `1-2` and `30`, and a later one has words."""
+        later = {cell for row in self.rows for cell in row[number + 1 :]}
+        has_words = any(cell.isalpha() and not cell.isupper() for cell in later)
+        return has_words and all(map(_ID.fullmatch, self.cells(number)))
 
 
 def _plain_title(cell: str) -> str:
@@ -130,7 +169,7 @@ def _has_known_titles(row: list[str]) -> bool:
 
 
 def _is_header(rows: list[list[str]]) -> bool:
-    """Whether the first row is titles: known ones, or lower case over a field of tags in capitals."""
+    """Whether the first row is titles: known ones, or lower case over running numbers or over tags in capitals."""
     titles = list(map(_plain_title, rows[0]))
     if _has_known_titles(rows[0]):
         return True
@@ -139,7 +178,9 @@ def _is_header(rows: list[list[str]]) -> bool:
     below = [row[-1] for row in rows[1:] if len(row) == len(titles) > 1]
     are_tags = len(below) > 4 and all(cell == cell.upper() != BLANK for cell in below) and any(map(str.isupper, below))
     is_title = all(cell.replace(" ", "").isalpha() and not cell.isupper() for cell in rows[0])
-    return are_tags and is_title
+    numbers = [row[0] for row in rows[1:4] if len(row) > 1]
+    is_over_numbers = numbers in (["0", "1", "2"], ["1", "2", "3"]) and len(titles) > 1 and not rows[0][0].isdecimal()
+    return (are_tags and is_title) or (is_over_numbers and not rows[0][-1].isupper())
 
 
 def _counts_words(values: list[int | None], opens: list[bool]) -> bool:

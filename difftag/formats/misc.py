@@ -1,4 +1,4 @@
-"""CoNLL-U's MISC field: `Key=Value` items between bars."""
+"""CoNLL-U's MISC field: `Key=Value` items between bars. A bar in a value is written as UDPipe writes it."""
 
 from collections.abc import Mapping
 
@@ -6,13 +6,15 @@ from difftag.text.record import BLANK
 
 
 def value_in(misc: str, key: str) -> str:
-    return f"|{misc}".partition(f"|{key}=")[2].partition("|")[0] or BLANK
+    return f"|{misc}".partition(f"|{key}=")[2].partition("|")[0].replace(r"\p", "|") or BLANK
 
 
 def with_keys(miscs: list[str], keyed: Mapping[str, list[str]]) -> list[str]:
     """Set keys in MISC cells: in place, or else at the end. BLANK or an empty value removes its key."""
     for key, values in keyed.items():
         prefix = f"{key}="
+        if "|" in "".join(values):
+            values = [value.replace("|", r"\p") for value in values]
         miscs = [
             prefix + value if misc == BLANK and value and value != BLANK else _with_key(misc, prefix, value)
             for misc, value in zip(miscs, values, strict=True)

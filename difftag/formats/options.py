@@ -99,4 +99,5 @@ class FileOptions:
             return Xml(tokenizer() if tokenizer else Punctuation(), self.line_breaks)
         from difftag.formats.jsonl import Jsonl
 
-        return Jsonl(tokenizer or Punctuation, self.line_breaks, is_labelled=tokenizer is None)
+        keeps = expected is not None and expected.keeps
+        return Jsonl(tokenizer or Punctuation, self.line_breaks, is_labelled=tokenizer is None, keeps=keeps)

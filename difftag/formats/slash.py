@@ -45,7 +45,7 @@ class SlashBlock(TableBlock):
     def cells(self, column: str) -> list[str]:
         tags = super().cells(column)
         if column == self.first_column:
-            tags = [text[1:] or BLANK for text in self.table.cut(self._tag_ranges)]
+            tags = [text[1:].replace("\xa0", " ") or BLANK for text in self.table.cut(self._tag_ranges)]
         for i, field in enumerate(np.flatnonzero(self._kept).tolist() if self.several else ()):
             if field in self.several:
                 tags[i] = self.several[field].get(column, BLANK)
@@ -85,7 +85,9 @@ class Slash(Reader):
         slashes = np.append([-1, -1], np.flatnonzero(table.codes == ord("/")))
         last = np.searchsorted(slashes, ends) - 1
         cuts, several = slashes[last], {}
-        for i in np.flatnonzero(slashes[last - 1] > starts).tolist():
+        has_several = slashes[last - 1] > starts
+        # `tag` gives every word as many tags, so beside `use/VERB`, `OS/X/PROPN` has one.
+        for i in np.flatnonzero(has_several & ~np.isin(rows, rows[~has_several])).tolist():
             word, several[i] = self._split(table.text[starts[i] : ends[i]])
             cuts[i] = starts[i] + len(word)
         complaints: dict[int, str] = {}

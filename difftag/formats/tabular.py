@@ -21,6 +21,7 @@ from difftag.text.running import Outline, RunningText
 
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*)")
 _OPENING = re.compile(r"#\s*new(doc|par)(?:\s+id\s*=(.*)|\s*)")
+_FACTS = re.compile(r"^# (?:rank|draw) = [0-9]+\n# probability = [0-9.e-]+\n", re.MULTILINE)
 _UNWANTED = re.compile(r"\r(?=\n)|^\ufeff", re.MULTILINE)
 
 
@@ -167,15 +168,23 @@ class TableBlock(Block):
         texts = [self.spliced(reading) for reading in readings]
         if self.end_row < len(self.table.counts):
             texts = ["".join(line + "\n" for line in text.split("\n")[: self.end_row]) for text in texts]
-        return texts[0] if len(texts) == 1 else self._interleaved(readings, texts)
+        return self._without_stale_facts(texts[0]) if len(texts) == 1 else self._interleaved(readings, texts)
 
     def labelled(self, lines: list[str], number: int, facts: Mapping[str, str]) -> list[str]:
         """The lines of the `number`th copy of a sentence, with `facts` about that copy."""
+        lines = _FACTS.sub("", "\n".join(lines)).split("\n")
         if number > 1:
             lines = [f"{line.rstrip()}.{number}" if _SENTENCE_ID.match(line) else line for line in lines]
             lines = [line for line in lines if not _OPENING.fullmatch(line)]
         head = next((i for i, line in enumerate(lines) if not line.startswith("# ")), 0)
         return [*lines[:head], *(f"# {key} = {value}" for key, value in facts.items()), *lines[head:]]
+
+    def _without_stale_facts(self, text: str) -> str:
+        """A sentence whose tags have changed loses the rank and probability of an earlier tagging."""
+        if "# probability = " not in text:
+            return text
+        pairs = zip(text.split("\n\n"), self.table.text.split("\n\n"), strict=False)
+        return "\n\n".join(new if new == old else _FACTS.sub("", new) for new, old in pairs)
 
     def _interleaved(self, readings: list[Record], texts: list[str]) -> str:
         """Each sentence followed by its other readings, each under its number and probability."""

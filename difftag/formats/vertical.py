@@ -62,4 +62,6 @@ class Vertical(Columns):
     def _layout(self, file: Input, head: Head) -> Layout:
         if head.found and "\t" not in head.found[0][0].rstrip("\t") and self.word is None and self.label is None:
             return Layout()
-        return replace(super()._layout(file, head), header=None, sentence=None)
+        layout = super()._layout(file, head)
+        sentence = layout.sentence if layout.final else None
+        return replace(layout, header=None, sentence=sentence, document=None, reading=None)

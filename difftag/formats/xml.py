@@ -25,9 +25,9 @@ from difftag.tokenizer.passages import tokenize
 _LONGEST_FIRST_TAG = 10_000
 _DOCUMENTS = ("text", "doc")
 _PIECE = re.compile(
-    r"""(?P<comment><!--.*?(?:-->|\Z))
+    r"""(?P<comment><!--.*?(?:-->|\Z) | <!DOCTYPE[^\[<>]*+\[.*?(?:\]\s*+>|\Z))
     | <!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)
-    | (?P<tag><(?:/?[^\W\d]|[?!][A-Za-z])[^<>]*+(?:>|\Z))
+    | (?P<tag><(?:/?[^\W\d]|[?!][A-Za-z]) (?:="[^"<]*+(?:"|\Z)|='[^'<]*+(?:'|\Z)|[^<>])*+ (?:(?P<end>>)|\Z))
     | (?P<escape>&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});)""",
     re.DOTALL | re.VERBOSE,
 )
@@ -55,7 +55,7 @@ class Xml(Reader):
             held += piece
             end = 0
             for found in _PIECE.finditer(held, searched):
-                if found.end() == len(held) and not (found["tag"] and held.endswith(">")):
+                if found.end() == len(held) and not found["end"]:
                     break
                 searched = found.end()
                 end = found.end() if found["tag"] and not markup.is_inline(found[0]) else end
@@ -148,7 +148,7 @@ class ProseOrXml(Reader):
 
         file = file.peek(self.read_size, is_enough)
         found = _PIECE.match(start[:_LONGEST_FIRST_TAG])
-        is_xml = found is not None and bool(found["tag"]) and found[0].endswith(">") and not markup.is_inline(found[0])
+        is_xml = found is not None and bool(found["end"]) and not markup.is_inline(found[0])
         return (self.xml if is_xml else self.prose).chunks(file)
 
     def parse(self, chunk: Chunk) -> TextBlock:

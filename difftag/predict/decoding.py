@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Integral
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Decoding:
             raise OptionError("`draws` needs `decode` sample")
         if self.n_best > 1 and self.decode == "sample":
             raise OptionError("`n_best` cannot go with `decode` sample; `draws` gives several samples")
-        if not 0 <= self.seed < 2**64:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**64:
             raise OptionError("`seed` must be between 0 and 2^64 - 1")
 
     @property

@@ -46,6 +46,11 @@ def plan(
         if is_folder(output) and target in routes:
             raise UsageError(f"{routes[target][0].source} and {source} would both be written to {target}")
         routes.setdefault(target, []).append(route := _route(source, format, target, to))
+        if (first := routes[target][0]).to != route.to:
+            raise OptionError(
+                f"{name_of(first.source)} would be written as {first.to}, and {name_of(source)} as {route.to}; "
+                "choose one with `to`, or write to a folder"
+            )
         if offsets and route.to == "conllu" and route.is_rewritten:
             raise OptionError(f"`offsets` needs the text that the words came from, and {name_of(source)} is CoNLL-U")
         if offsets and route.to in ("vertical", "columns", "slash"):
@@ -59,6 +64,8 @@ def plan(
 def _route(source: Path, format: FormatName, target: Path, to: OutputName | None) -> Route:
     """The output's format is `to`, or else the one that its suffix names, or else the input's own."""
     named = output_named_by(target)
+    if to is None and format != "vertical" and uncompressed(target).suffix.lower() == ".xml":
+        raise OptionError(f"{target}: no output format has this suffix; `to` vertical keeps an input's markup")
     has_same_suffix = source != STANDARD and uncompressed(source).suffix.lower() == uncompressed(target).suffix.lower()
     if to is None and named is not None and not (has_same_suffix and format not in _RUNNING_TEXT):
         changes_delimiter = output_named_by(source) == "csv"

@@ -39,7 +39,7 @@ class Pipeline:
         cls, file: ModelFile, device: str = "auto", threads: int | None = None, batch_size: int | None = None
     ) -> "Pipeline":
         """On a CPU the tagger runs as its exported graphs, so that torch is never imported."""
-        if (threads is not None and threads < 1) or (batch_size is not None and batch_size < 1):
+        if not all(count is None or (isinstance(count, int) and count > 0) for count in (threads, batch_size)):
             raise OptionError("`threads` and `batch_size` must be at least 1")
         with reading(file.path):
             spec = ModelSpec.from_json(file.description(TAGGER))

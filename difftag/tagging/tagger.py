@@ -88,6 +88,8 @@ class Tagger:
         """
         if self.pipeline.is_segmenter:
             raise UsageError("this model is a segmenter: call segment(), with lines of text")
+        if not isinstance(sentences, Iterable):
+            raise UsageError(f"expected sentences, found {type(sentences).__name__}")
         annotator, groups = self._annotator(choices, keep), _groups(sentences, _READ_AHEAD, 1, _sized)
         return (tagged for first, group in groups for tagged in _tag(annotator, group, first))
 
@@ -121,7 +123,11 @@ class Tagger:
         return _unpickled, (path.name, contents, settings)
 
     def _annotator(self, choices: Choices, keep: bool = False) -> Annotator:
+        if unknown := sorted(choices.keys() - Choices.__annotations__.keys()):
+            raise OptionError(f"`{unknown[0]}` is no option here; there are {', '.join(Choices.__annotations__)}")
         columns, scheme = choices.get("columns") or (), choices.get("scheme")
+        if not isinstance(columns, Iterable) or not all(isinstance(name, str) for name in columns):
+            raise OptionError("`columns` must be a list of names")
         names = column_names([columns] if isinstance(columns, str) else columns)
         changed: dict[str, Any] = {"columns": names, "scheme": scheme.lower() if isinstance(scheme, str) else scheme}
         return annotator_for(self.pipeline, Options(**{**choices, **changed}, keep=keep))
@@ -162,6 +168,8 @@ def load(
     model: str | os.PathLike[str], device: str = "auto", threads: int | None = None, batch_size: int | None = None
 ) -> Tagger:
     """Open a model file, or a bundled model. On a CPU this runs its exported graphs, and never imports torch."""
+    if not isinstance(model, str | os.PathLike):
+        raise UsageError(f"expected a model's name or path, found {type(model).__name__}")
     return _opened(locate(model), None, (device, threads, batch_size))
 
 

@@ -41,12 +41,11 @@ def finish(
     network = network.stored(spec.architecture.int8_tables)
     spec = tuned(spec, network, dataset.tagged("train"), dev)
     stop_if_told()
-    components = {
-        TAGGER: Component.of(spec.to_json(), {}),
-        **components_for(dataset, Predictor(spec, network), listener),
-    }
-    # The weights are saved first, so that no failure of the export can cost the model.
-    save_model(folder.model, network, components, _shareable(recipe), None)
+    components = {TAGGER: Component.of(spec.to_json(), {})}
+    try:
+        components |= components_for(dataset, Predictor(spec, network), listener)
+    finally:  # so that no failure there, or in the export, can cost the weights
+        save_model(folder.model, network, components, _shareable(recipe), None)
     stop_if_told()
     try:
         graphs, report = export(spec, network, dev, recipe.int8, listener)

@@ -78,7 +78,7 @@ def test_no_sentence_ends_inside_an_entity_and_han_is_cut_by_character(lines):
         ({"text": "a", "spans": [{"start": 0}]}, "start, end and label"),
         ({"words": ["a"]}, "`text` or `tokens`"),
         ({"tokens": ["a", 1]}, "list of words"),
-        ({"text": "a\ud800"}, "UTF-8"),
+        ({"text": "a\ud800"}, "U+D800"),
         ([1], "an object"),
     ],
 )

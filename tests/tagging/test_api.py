@@ -52,6 +52,21 @@ def test_given_tags_and_their_faults(tagger):
         list(tagger.tag(["the cat"]))
 
 
+def test_arguments_of_the_wrong_type_are_our_own_errors(tagger):
+    calls = [
+        lambda: tagger.tag(None),
+        lambda: tagger("Hi", keep=True),
+        lambda: tagger("Hi", columns=[1]),
+        lambda: tagger("Hi", decode="sample", seed=None),
+        lambda: package.load(None),
+        lambda: package.load("en", device=0),
+        lambda: package.load("en", threads="1"),
+    ]
+    for call in calls:
+        with pytest.raises(package.DifftagError):
+            call()
+
+
 def test_entities_segments_and_tokens(tagger, ner, segmenter):
     [_, tagged] = package.load(ner).tag([["see", "Askel"], ["see", "Port", "Askel", "can", "Brindle", "Mills"]])
     assert [entity[:4] for entity in tagged.entities] == [(1, 3, "LOC", "Port Askel"), (4, 6, "ORG", "Brindle Mills")]

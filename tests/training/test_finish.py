@@ -54,6 +54,20 @@ def test_a_failed_or_stopped_export_loses_nothing(data, tmp_path, monkeypatch):
     assert metrics["dev"]["scores"]["lemma"]["accuracy"] > 99
 
 
+def test_a_failure_in_learning_the_tokeniser_keeps_the_weights(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(finish, "components_for", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run.train(small_recipe("pos", data, "conllu", "model=hmm"), folder := RunFolder(tmp_path), Listener(), "cpu")
+    assert next(load(folder.model).tag([["the", "owls"]])).tags == ["DET", "NOUN"]
+
+
+def test_a_segmenter_is_scored_on_the_real_spaces_of_words_that_hold_some(difftag, write, tmp_path):
+    rows = "".join(f"{i}\t{word}" + "\t_" * 8 + "\n" for i, word in enumerate(["học sinh", "đi"], 1))
+    path = write("vi.conllu", f"{rows}\n" * 9)
+    difftag("train", "segment", "--train", path, "--dev", path, "--set", "model=hmm", "-o", tmp_path / "run")
+    assert json.loads((tmp_path / "run/metrics.json").read_text())["dev"]["scores"]["words"]["recall"] == 50
+
+
 def test_a_checkpoint_that_fails_its_checksum_is_refused(tmp_path):
     import torch
 

@@ -77,8 +77,10 @@ class OutlineWriter(Writer):
         self._names: Counter[str] = Counter()
         self._paragraph = False  # whether the next sentence opens one
         self._document: str | None = None  # the name of the one that it opens
+        self._current: str | None = None  # the name that the input gave last
 
     def begin(self, name: str, is_prose: bool) -> str:
+        self._current = None
         self._input, self._paragraph = " ".join(name.split()), is_prose
         self._document = "" if is_prose or self.names_every_input else None
         return ""
@@ -89,7 +91,10 @@ class OutlineWriter(Writer):
         for opens, document, name in zip(outline.paragraphs.tolist(), outline.documents, outline.ids, strict=True):
             self._count += 1
             document = self._document if document is None else document
+            if document and document == self._current:  # as a table names it on every row
+                document = None
             if document is not None:
+                self._current = document
                 document = " ".join(document.split()) or self._new_name()
             places.append(Place(self._count, name or str(self._count), opens or self._paragraph, document))
             self._paragraph, self._document = False, None
