@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 from difftag.arrays import Bools, Floats, Ints
 from difftag.columns.metrics import Scores
@@ -13,10 +13,10 @@ from difftag.text.record import BLANK
 from difftag.text.spans import Scheme, Span
 from difftag.text.tokens import Token
 
-Gold: TypeAlias = list[str | None]
+type Gold = list[str | None]
 """A column's tag for each word. None is a tag that is not known."""
 
-Complaints: TypeAlias = Iterator[tuple[int, str]]
+type Complaints = Iterator[tuple[int, str]]
 """The places of some words, each with what is wrong there."""
 
 

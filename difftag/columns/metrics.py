@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from difftag.arrays import Bools, Floats, Ints
 from difftag.text.batches import starts_of
 from difftag.text.spans import Span
 
-Scores: TypeAlias = dict[str, Any]
+type Scores = dict[str, Any]
 
 _BINS = 10
 _TOP_CONFUSIONS = 10
@@ -34,7 +34,7 @@ def precision_recall(right: int, predicted: int, gold: int) -> Scores:
 def matches(gold: Sequence[str | None], predicted: Sequence[str | None]) -> tuple[Bools, Bools]:
     """Which words have a gold tag, and which of all words have it predicted."""
     truth = np.array(gold, object)
-    scored = np.not_equal(truth, None)  # type: ignore[call-overload]
+    scored = np.not_equal(truth, None)
     return scored, scored & (truth == np.array(predicted, object))
 
 

@@ -1,13 +1,13 @@
 """The names of tasks, formats, schemes and columns, which recipes and options share."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Task: TypeAlias = Literal["tag", "ner", "segment"]
-FormatName: TypeAlias = Literal["conllu", "columns", "vertical", "text", "raw", "slash", "jsonl", "xml"]
-OutputName: TypeAlias = Literal["conllu", "vertical", "csv", "jsonl", "columns", "slash"]
-SchemeName: TypeAlias = Literal["iob1", "iob2", "bioes", "bilou"]
-LineBreaks: TypeAlias = Literal["auto", "end", "ignore"]
+Task = Literal["tag", "ner", "segment"]
+FormatName = Literal["conllu", "columns", "vertical", "text", "raw", "slash", "jsonl", "xml"]
+OutputName = Literal["conllu", "vertical", "csv", "jsonl", "columns", "slash"]
+SchemeName = Literal["iob1", "iob2", "bioes", "bilou"]
+LineBreaks = Literal["auto", "end", "ignore"]
 
 SPLITS = ("train", "dev", "test")
 UD_COLUMNS = ("upos", "xpos", "feats", "lemma")

@@ -4,12 +4,10 @@ import dataclasses
 import math
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from difftag.config.settings import Files
 from difftag.errors import DifftagError, quote, suggestion
-
-T = TypeVar("T")
 
 _type_hints = cache(get_type_hints)  # a grid builds thousands of recipes
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -22,7 +20,7 @@ class Leaf(NamedTuple):
     where: str
 
 
-Flat: TypeAlias = dict[str, Leaf]
+type Flat = dict[str, Leaf]
 """Values by dotted key, such as `train.epochs`."""
 
 
@@ -36,7 +34,7 @@ def flatten(values: dict[str, Any], where: str, prefix: str = "") -> Flat:
     return flat
 
 
-def build(cls: type[T], values: Flat, problems: list[str] | None = None) -> T:
+def build[T](cls: type[T], values: Flat, problems: list[str] | None = None) -> T:
     """An instance of `cls`, or an error that lists `problems` and every wrong key or value."""
     problems, hints, typed = list(problems or ()), _hints(cls), {}
     for key, leaf in values.items():

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, NewType, TypeAlias
+from typing import Annotated, Literal, NamedTuple, NewType
 
 from difftag.config.names import FormatName, SchemeName, Task
 
@@ -18,11 +18,11 @@ class Range(NamedTuple):
 Files = NewType("Files", tuple[str, ...])
 """One path, or a list of them. Unlike other lists, it is not split at commas."""
 
-Count: TypeAlias = Annotated[int, Range(0)]
-Positive: TypeAlias = Annotated[int, Range(1)]
-Rate: TypeAlias = Annotated[float, Range(0, 0.95)]
-Amount: TypeAlias = Annotated[float, Range(0)]
-Scale: TypeAlias = Annotated[float, Range(1e-9)]
+Count = Annotated[int, Range(0)]
+Positive = Annotated[int, Range(1)]
+Rate = Annotated[float, Range(0, 0.95)]
+Amount = Annotated[float, Range(0)]
+Scale = Annotated[float, Range(1e-9)]
 
 
 def local_folder(dataset: str) -> Path | None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Protocol, TypeAlias
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from difftag.arrays import Array, namespace, softmax
 from difftag.crf import Chain
 from difftag.crf.sums import forward_backward
 
-Uniform: TypeAlias = Callable[[int], Array]
+type Uniform = Callable[[int], Array]
 """Gives the i-th set of random numbers in (0, 1), one for each word and column: (B, N, C)."""
 
 

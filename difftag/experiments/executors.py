@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
 from time import monotonic, sleep
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from difftag import devices
 from difftag.errors import DifftagError, OptionError, quote
@@ -56,7 +56,7 @@ class Job(NamedTuple):
         return last.removeprefix("error: ") or f"stopped with exit code {code}"
 
 
-Outcomes: TypeAlias = Iterator[tuple[Job, str | None]]
+type Outcomes = Iterator[tuple[Job, str | None]]
 """Each job as it ends, with the cause if it failed."""
 
 

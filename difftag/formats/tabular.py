@@ -51,7 +51,7 @@ def group(rows: Ints, breaks: Bools, complaints: dict[int, str], openers: Bools 
     sizes = np.bincount(sentence_of[rows], minlength=int(divides.sum()) + 1)
     for long in np.flatnonzero(sizes > block.MAX_WORDS):
         first_row = int(rows[np.searchsorted(sentence_of[rows], long)])
-        complaints.setdefault(first_row, block.too_many_words(sizes[long]))
+        complaints.setdefault(first_row, block.too_many_words(int(sizes[long])))
     faulty = np.unique(sentence_of[list(complaints)])
     sizes[faulty] = 0
     dividers, kept = np.flatnonzero(divides), np.flatnonzero(sizes)

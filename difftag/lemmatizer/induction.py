@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from difftag.lemmatizer.spelling import COPIED, LISTED, Orthography, shape_of
 from difftag.lemmatizer.tables import Strings
 from difftag.lemmatizer.triggers import LAST_PLACE, Trigger, Triggers
 from difftag.text.hashing import Hashes
-
-_Item = TypeVar("_Item", bound=str | tuple[Any, ...])
 
 _LONGEST = {ENDING: 20, PREFIX: 6, INFIX: 6}  # of a trigger
 _PRECISION = {ENDING: 0.01, PREFIX: 0.02, INFIX: 0.1}  # the least share of a trigger's occurrences that take its edit
@@ -126,7 +124,7 @@ def _casings_of(
     return casings, listed
 
 
-def _numbered(items: list[_Item]) -> tuple[list[_Item], Ints]:
+def _numbered[Item: str | tuple[Any, ...]](items: list[Item]) -> tuple[list[Item], Ints]:
     """The distinct items in order, and the number of each item among them."""
     distinct = sorted(set(items))
     numbers = {item: number for number, item in enumerate(distinct)}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from difftag.arrays import Ints
 from difftag.text.hashing import Hashes, Substrings, code_points
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 SPREAD = np.uint64(0xD6E8FEB86659FD93)
 """A hash times this has good high bits."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from difftag.lemmatizer.spelling import Orthography, shape_of
 from difftag.lemmatizer.tables import Strings, digest
 from difftag.text.hashing import Hashes
 
-Tags: TypeAlias = tuple[str | None, ...]
+type Tags = tuple[str | None, ...]
 """A word's tag in each column, with the part of speech first. None is an unknown tag."""
 
-Key: TypeAlias = tuple[Any, ...]
+type Key = tuple[Any, ...]
 """All that a lemma depends on: the word, whether it starts its sentence, and then its `Tags`."""
 
 ANY, FIRST_TAG, ALL_TAGS, SHAPE, SHAPE_AND_TAG = range(5)

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ from difftag.predict.randomness import SentenceRandom
 from difftag.predict.scorer import Encoded, Scorer, Words
 from difftag.predict.word_cache import WordCache
 from difftag.text.batches import Batch, batches
-
-T = TypeVar("T")
 
 BATCH_SIZE = 2048
 _MOST_SCORES = 1 << 25  # in one step of decoding, which bounds the batches of large tag sets
@@ -111,7 +108,7 @@ class Predictor:
         self.each_batch(words, lengths, collect, how, given, columns)
         return out
 
-    def each_batch(
+    def each_batch[T](
         self,
         words: list[str],
         lengths: Ints,

@@ -11,12 +11,9 @@ from contextlib import suppress
 from itertools import chain, cycle
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from difftag.errors import DifftagError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CAN_FORK = sys.platform == "linux"  # on macOS, system libraries do not survive it
 
@@ -72,7 +69,7 @@ def _serve(function: Callable[[Any], Any], items: Any, results: Any) -> NoReturn
         os._exit(0)
 
 
-def forked_map(function: Callable[[T], R], first: T, rest: Iterator[T], count: int) -> Iterator[R]:
+def forked_map[T, R](function: Callable[[T], R], first: T, rest: Iterator[T], count: int) -> Iterator[R]:
     """Like `map`. The `rest` are drawn in a thread of their own, so waiting for one never holds a result back."""
     workers: list[_Worker] = []
     turns: SimpleQueue[_Worker | BaseException | None] = SimpleQueue()

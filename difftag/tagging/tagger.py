@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, get_args
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, get_args
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from difftag.tagging.stream import annotator_for
 from difftag.text.batches import starts_of
 from difftag.text.record import Record
 from difftag.tokenizer.passages import GAP, WINDOW, tokenize
-
-T = TypeVar("T")
 
 _READ_AHEAD = 32_768  # words
 
@@ -195,7 +193,7 @@ def _sized(sentence: Any) -> Any:
     return sentence
 
 
-def _groups(items: Iterable[T], most: int, gap: int, check: Any) -> Iterator[tuple[int, list[T]]]:
+def _groups[T](items: Iterable[T], most: int, gap: int, check: Any) -> Iterator[tuple[int, list[T]]]:
     """Group items up to a total length, with the number of each group's first. From an iterator, groups start small.
 
     An item that would take its group past the `most` starts another.

@@ -63,8 +63,7 @@ def batches(
     """
     starts = starts_of(lengths)
     keys = lengths if costs is None or not len(lengths) else np.add.reduceat(costs, starts)
-    keys = keys if rng is None else keys * rng.uniform(0.9, 1.1, len(lengths))
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys if rng is None else keys * rng.uniform(0.9, 1.1, len(lengths)), kind="stable")
     cuts, count, words, longest = [], 0, 0, 0
     for i, length in enumerate(lengths[order].tolist()):
         longest = max(longest, length)

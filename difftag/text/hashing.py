@@ -1,13 +1,13 @@
 """64-bit hashes of a text's substrings, many at a time, so that features need no Python strings."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from difftag.arrays import Ints
 
-Hashes: TypeAlias = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 BASE = 0x9E3779B97F4A7C15  # odd, and so invertible modulo 2^64
 _INVERSE = pow(BASE, -1, 1 << 64)

@@ -1,14 +1,12 @@
 """32-bit keys for words and features, and a table that finds many of them at once."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from difftag.arrays import Ints
 from difftag.text.hashing import Hashes
 
-Keys: TypeAlias = NDArray[np.uint32]
+type Keys = NDArray[np.uint32]
 
 
 def keys_of(hashes: Hashes) -> Keys:

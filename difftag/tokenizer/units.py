@@ -46,7 +46,7 @@ class Units:
         joined[1:-1] = run[1:] & run[:-1]
         for start, end in addresses(text):
             if offsets is not None:
-                start, end = offsets.searchsorted([start, end])
+                start, end = offsets.searchsorted([start, end]).tolist()
             joined[start + 1 : end] = True
             kinds[start:end] = Kind.ADDRESS
         visible = kinds != Kind.SPACE.value

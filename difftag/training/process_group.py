@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from torch import distributed
 
 from difftag import devices
-
-T = TypeVar("T")
 
 _PATIENCE = timedelta(days=1)  # the leader alone downloads, and runs any teacher
 
@@ -33,7 +30,7 @@ class ProcessGroup:
         """Only the leader validates, reports and writes."""
         return self.rank == 0
 
-    def share(self, value: T) -> T:
+    def share[T](self, value: T) -> T:
         """The leader's `value`, once the leader has got here."""
         box = [value]
         if self.size > 1:

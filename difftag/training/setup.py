@@ -12,10 +12,11 @@ from difftag.model.archive import locate
 from difftag.nn.network import Network
 from difftag.training.components import tokenizer_for
 from difftag.training.dataset import Dataset
-from difftag.training.design import design, scheduled
+from difftag.training.design import design
 from difftag.training.listener import Listener
 from difftag.training.objective import Objective
 from difftag.training.pretrained import fetch
+from difftag.training.schedule import scheduled
 from difftag.training.teacher import SoftTargets, Teacher
 from difftag.training.untagged import untagged
 

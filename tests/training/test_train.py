@@ -15,8 +15,8 @@ from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
 from difftag.training import checkpoints, run
 from difftag.training.dataset import Dataset
-from difftag.training.design import scheduled
 from difftag.training.listener import Listener
+from difftag.training.schedule import scheduled
 from difftag.training.setup import set_up
 
 

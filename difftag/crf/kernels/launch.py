@@ -15,7 +15,7 @@ _TILE = 8192  # the pair scores that a mean-field program holds at once
 
 def sweeps(chain: Chain) -> tuple[Tensor, ...]:
     """The log-messages into each word, from its left and from its right."""
-    return _Sweeps.apply(*_inputs(chain)).unbind(1)  # type: ignore[no-untyped-call]
+    return _Sweeps.apply(*_inputs(chain)).unbind(1)
 
 
 def partition(chain: Chain) -> tuple[Tensor, Tensor, Tensor]:
@@ -36,7 +36,7 @@ def viterbi(chain: Chain) -> Tensor:
 
 def mean_field(chain: Chain, iterations: int) -> Tensor:
     """The logits after the last update. Those of padding are zero."""
-    return _MeanField.apply(chain.unary, chain.pair, chain.lengths, iterations)  # type: ignore[no-untyped-call]
+    return _MeanField.apply(chain.unary, chain.pair, chain.lengths, iterations)
 
 
 def _inputs(chain: Chain) -> tuple[Tensor, Tensor, Tensor]:

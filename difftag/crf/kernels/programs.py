@@ -9,7 +9,7 @@ from typing import TypeAlias
 import triton
 import triton.language as tl
 
-Tile: TypeAlias = tl.tensor  # or a scalar, or a pointer
+Tile: TypeAlias = tl.tensor  # noqa: UP040  # Triton reads annotations; or a scalar, or a pointer
 
 _ABSENT = tl.constexpr(-1e30)  # the score of the tags that fill a block
 

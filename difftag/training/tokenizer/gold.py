@@ -1,7 +1,7 @@
 """Training text, and the right tags for its gaps."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from difftag.tokenizer.lines import LineRules
 from difftag.tokenizer.network import GOES_ON, INSIDE, MULTIWORD_END, SENTENCE_END, TOKEN_END
 from difftag.tokenizer.units import Units
 
-Sentence: TypeAlias = list[Token]
-Paragraph: TypeAlias = list[Sentence]
+type Sentence = list[Token]
+type Paragraph = list[Sentence]
 
 
 class Page(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from random import Random
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from difftag.training.tokenizer.layouts import Printer
 from difftag.training.tokenizer.spacing import Typist, has_raw_text, unspaced_scripts, with_whole_units
 from difftag.training.tokenizer.templates import templates_for
 
-Folds: TypeAlias = list[list[Paragraph]]
+type Folds = list[list[Paragraph]]
 
 _FOLDS = 10
 _MOST_TOKENS = 400_000  # of the corpus; the rest is left out
