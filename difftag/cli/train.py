@@ -1,5 +1,6 @@
 """`difftag train`."""
 
+import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,6 +26,7 @@ def train(
     train: _Files = None,
     dev: _Files = None,
     test: _Files = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="Start from this model, bundled or not.")] = None,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="The seed, in place of the recipe's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's checkpoint, if it has one.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run that is in the folder.")] = False,
@@ -55,7 +57,9 @@ def train(
     overrides = [
         *(settings or ()),
         *options.as_settings(corpus__train=train, corpus__dev=dev, corpus__test=test),
-        *options.as_settings(seed=seed, train__batch_size=batch_size),
+        *options.as_settings(
+            init=init and json.dumps(init, ensure_ascii=False), seed=seed, train__batch_size=batch_size
+        ),
         *options.reading_settings(context),
     ]
     if points := grid.expand(path, overrides):

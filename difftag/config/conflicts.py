@@ -21,6 +21,17 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "encoder.width must be a multiple of encoder.heads"
     if recipe.vectors and recipe.encoder.pretrained:
         yield "vectors and encoder.pretrained exclude each other"
+    if recipe.linear.features and (
+        recipe.encoder.kind == "linear" or recipe.encoder.pretrained or recipe.diffusion.steps
+    ):
+        yield "linear.features adds to a one-shot network, and not to a linear model, a pretrained encoder or diffusion"
+    for text in recipe.linear.features:
+        try:
+            Template.parse(text)
+        except ValueError as error:
+            yield f"linear.features: {error}"
+    if recipe.init and (recipe.vectors or recipe.encoder.pretrained or recipe.train.method != "stochastic"):
+        yield "init brings its own network, and goes on by gradient steps: use it with pos, ner or segment"
     if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):
         yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
     if recipe.diffusion.noise == "mask" and recipe.head.kind != "crf":

@@ -18,12 +18,13 @@ from difftag.config.settings import Recipe, local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
 
 GRID_SECTIONS = ("grid.", "except.")
+NETWORK_SECTIONS = ("embedding.", "encoder.", "linear.", "diffusion.")  # a setting in one turns `capacity: auto` off
 
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 _CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
 _PATHS = ("distill.text",)
-_SOURCES = ("vectors", "encoder.pretrained", "distill.teacher")  # each a path, or a model's name
+_SOURCES = ("init", "vectors", "encoder.pretrained", "distill.teacher")  # each a path, or a model's name
 # Sections of a fragment that apply only when another key is set.
 _CONDITIONS = {
     "if_diffusion.": "diffusion.steps",
@@ -80,6 +81,8 @@ def resolve(own: Flat, path: Path | None, problems: list[str]) -> Recipe:
 
     recipe = build(Recipe, merged | own, problems)
     recipe = replace(recipe, columns=column_names(recipe.columns))
+    if recipe.init or any(key.startswith(NETWORK_SECTIONS) for key in merged | own):
+        recipe = replace(recipe, capacity="fixed")
     if found := list(conflicts(recipe)):
         raise DifftagError("\n".join(f"{path or 'the recipe'}: {conflict}" for conflict in found))
     return recipe

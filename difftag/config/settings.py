@@ -106,6 +106,15 @@ class DenoiserSettings:
 
 
 @dataclass(frozen=True)
+class LinearSettings:
+    """A linear model beside the encoder. The two learn apart, and tag together."""
+
+    features: tuple[str, ...] = ()  # with none, there is no such model
+    width: Positive = 32
+    share: Rate = 0.4  # of the scores, in tagging
+
+
+@dataclass(frozen=True)
 class HeadSettings:
     """How word vectors become scores."""
 
@@ -153,6 +162,7 @@ class TrainSettings:
     learning_rate: Scale = 3e-3
     table_learning_rate: Scale = 1e-2
     pretrained_learning_rate: Scale = 4e-5
+    inherited_learning_rate: Scale = 3e-4
     precision: Literal["float32", "bfloat16"] | None = None  # by default, bfloat16 where it pays
     accumulation: Positive = 1  # the parts that a batch is cut into, to save memory
     checkpointing: bool = False  # compute each block's activations again, to save more
@@ -174,9 +184,11 @@ class Recipe:
     model: str = "crf"
     size: str = "compact"
     seed: Annotated[int, Range(0, 2**32 - 1)] = 1
+    capacity: Literal["fixed", "auto"] = "fixed"  # auto chooses the network by the corpus, unless a setting shapes it
     task: Task = "tag"
     columns: tuple[str, ...] = ()  # by default, those that the training file fills
     order: Annotated[int, Range(0, 2)] = 1
+    init: str | None = None  # a model to start from, whose network takes the place of the one described here
     vectors: str | None = None  # a text file of vectors, or a Hugging Face model for its input embeddings
     int8: bool = True  # for the stored tables, and in the exported graphs if the dev score allows
     tokenizer: Literal["learned", "tables"] = "learned"  # the tables are those of model format 1
@@ -185,6 +197,7 @@ class Recipe:
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     denoiser: DenoiserSettings = field(default_factory=DenoiserSettings)
+    linear: LinearSettings = field(default_factory=LinearSettings)
     head: HeadSettings = field(default_factory=HeadSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)

@@ -63,10 +63,11 @@ def compare(pipeline: Pipeline, gold: Corpus, how: Decoding = Decoding(), probab
                 by_column[column.name], confidence=confidence, gold_probability=of_gold, span_terms=found.span_terms[0]
             )
     if LEMMA.name in gold.tags and LEMMA.name not in tags:
-        lemmas, confidence = pipeline.lemmatizer.lemmatize(gold.words, gold.lengths, tags)
+        words = pipeline.for_lemmas(gold.words, gold.lengths)
+        lemmas, confidence = pipeline.lemmatizer.lemmatize(words, gold.lengths, tags)
         by_column[LEMMA.name] = answers(LEMMA.name, lemmas)
         if probabilities:
-            of_gold = pipeline.lemmatizer.probabilities(gold.words, gold.lengths, tags, gold.tags[LEMMA.name])
+            of_gold = pipeline.lemmatizer.probabilities(words, gold.lengths, tags, gold.tags[LEMMA.name])
             by_column[LEMMA.name] = replace(by_column[LEMMA.name], confidence=confidence, gold_probability=of_gold)
     return Comparison(gold, by_column)
 

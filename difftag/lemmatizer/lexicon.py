@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from difftag.arrays import Ints
-from difftag.lemmatizer.tables import Index, Strings, Table
+from difftag.lemmatizer.tables import SPREAD, Index, Strings, Table
 from difftag.lemmatizer.words import contexts_of
 from difftag.text.hashing import Hashes
 
@@ -37,6 +37,26 @@ class Lexicon(Table):
         self.by_stem = Index(substrings(starts, starts + self.stems))
         self.by_lemma = Index(self.lemma_hashes)
         self._contexts = contexts_of(self.tags.take(self.tag_ids, axis=0), self.shapes.astype(np.uint64))
+
+    def corrected(self, new: "Lexicon") -> "Lexicon":
+        """With the `new` entries, and without its own that give the same form and first tag another lemma."""
+        questions, asked = (each.form_hashes + each.tags[each.tag_ids, 0] for each in (self, new))
+        agrees = np.isin(questions * SPREAD + self.lemma_hashes, asked * SPREAD + new.lemma_hashes)
+        kept = agrees | ~np.isin(questions, asked)
+
+        def joined(name: str, shift: int = 0) -> Ints:
+            return np.concatenate([getattr(self, name)[kept], getattr(new, name) + shift])
+
+        return Lexicon(
+            self.forms + new.forms,
+            self.lemmas + new.lemmas,
+            self.listed + new.listed,
+            np.concatenate([self.tags, new.tags]),
+            joined("form_ids", len(self.forms.lengths)),
+            joined("lemma_ids", len(self.lemmas.lengths)),
+            joined("tag_ids", len(self.tags)),
+            *map(joined, ("shapes", "casings", "stems", "counts")),
+        )
 
     def tally(self, entries: Ints, contexts: Hashes, groups: Ints, size: int) -> Ints:  # (size, kinds of context)
         """Add up the counts of entries in `size` groups, once for each kind of context.

@@ -63,6 +63,9 @@ class Strings:
     def of(cls, strings: list[str]) -> Self:
         return cls("".join(strings), np.fromiter(map(len, strings), np.int64, len(strings)))
 
+    def __add__(self, other: "Strings") -> "Strings":
+        return Strings(self.text + other.text, np.concatenate([self.lengths, other.lengths]))
+
     def take(self, rows: Ints) -> list[str]:
         places = zip(self.starts.take(rows).tolist(), self.ends.take(rows).tolist(), strict=True)
         return [self.text[start:end] for start, end in places]

@@ -35,6 +35,15 @@ class BlocksSpec:
 
 
 @dataclass(frozen=True)
+class LinearSpec:
+    """A linear model beside the encoder. With no features there is none."""
+
+    features: tuple[str, ...]  # templates
+    width: int
+    share: float  # of the scores, in tagging
+
+
+@dataclass(frozen=True)
 class HeadSpec:
     """How word vectors become a column's scores."""
 
@@ -69,6 +78,7 @@ class Architecture:
     embedding: EmbeddingSpec
     encoder: BlocksSpec
     denoiser: BlocksSpec
+    linear: LinearSpec
     head: HeadSpec
     inference: InferenceSpec
     diffusion: DiffusionSpec
@@ -82,6 +92,7 @@ class Architecture:
             EmbeddingSpec(**data["embedding"] | {"features": tuple(data["embedding"]["features"])}),
             BlocksSpec(**data["encoder"]),
             BlocksSpec(**data["denoiser"]),
+            LinearSpec(**data["linear"] | {"features": tuple(data["linear"]["features"])}),
             HeadSpec(**data["head"]),
             InferenceSpec(**data["inference"]),
             DiffusionSpec(**data["diffusion"]),

@@ -7,7 +7,7 @@ from typing import Any
 
 GRAPH_INDEX = "difftag/graphs.json"
 
-RECIPE = {"tokenizer": "tables", "lemmas": "tags"}
+RECIPE = {"tokenizer": "tables", "lemmas": "tags", "capacity": "fixed"}
 """The settings that a run of format 1 had no names for, and must go on with."""
 
 _DEFAULTS = {"noise": "uniform", "power": 3.0}  # of the settings that its earliest files lack
@@ -18,6 +18,7 @@ _EMBEDDING = ("features", "width", "characters", "character_width", "vector_widt
 def components(model: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The description of each component, from a format-1 `model.json`."""
     tagger = {key: model[key] for key in ("lexicon", "threshold", "parameters", "transformer", "combinations")}
+    tagger["casing"] = None
     tagger["architecture"] = _architecture(model["recipe"])
     tagger["columns"] = [column | {"kind": _kind(column, model["recipe"]["task"])} for column in model["columns"]]
     if model["tokenizer"] is None:
@@ -38,6 +39,7 @@ def _architecture(recipe: dict[str, Any]) -> dict[str, Any]:
         "embedding": section("embedding", *_EMBEDDING),
         "encoder": section("encoder", "kind", *_BLOCKS) | {"positions": "distance"},
         "denoiser": section("denoiser", *_BLOCKS) | {"kind": "transformer", "positions": "distance"},
+        "linear": {"features": (), "width": 0, "share": 0.0},
         "head": section("head", "kind", "hidden", "pairs"),
         "inference": section("inference", "kind", "iterations", "temperature"),
         "diffusion": section("diffusion", "noise", "steps", "power"),

@@ -92,6 +92,21 @@ class Lexicon:
         pairs, counted = np.unique(keys, return_counts=True)
         return replace(lexicon, bigrams=pairs[counted > settings.min_count].tolist())
 
+    def joined(self, other: "Lexicon") -> "Lexicon":
+        """With the values of another lexicon of the same features, after its own."""
+        features = {name: list(dict.fromkeys(values + other.features[name])) for name, values in self.features.items()}
+        characters = "".join(dict.fromkeys(self.characters + other.characters))
+        lexicon = Lexicon(features, characters, [], list(dict.fromkeys(self.words + other.words)), self.pieces)
+        rows: dict[str | None, int] = {None: 0, **next(iter(lexicon._rows.values()))}
+        keys = {rows[first] * lexicon.size + rows[second] for first, second in self.pairs + other.pairs}
+        return replace(lexicon, bigrams=sorted(keys))
+
+    @property
+    def pairs(self) -> list[tuple[str | None, str | None]]:
+        """The bigrams, as values of the first feature. None is an unknown word."""
+        values = [None, *next(iter(self.features.values()))]
+        return [(values[key // self.size], values[key % self.size]) for key in self.bigrams]
+
     @cached_property
     def size(self) -> int:
         return 1 + sum(map(len, self.features.values()))
@@ -121,10 +136,13 @@ class Lexicon:
     def vocabulary(self) -> list[str]:
         return self.features.get("form", self.words)
 
+    @cached_property
+    def known(self) -> frozenset[str]:
+        return frozenset(self.vocabulary)
+
     def knows(self, words: Sequence[str]) -> Bools:
         """Which of `words` occurred in training."""
-        known = set(self.vocabulary)
-        return np.array([normalise(word) in known for word in words], bool)
+        return np.array([normalise(word) in self.known for word in words], bool)
 
     def _spell(self, forms: list[str]) -> Ints:
         spelled = np.array([_middle_out(word, MAX_SPELLING) for word in forms], f"U{MAX_SPELLING}")

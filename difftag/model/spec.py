@@ -13,6 +13,7 @@ from difftag.crf import UNKNOWN, Bregman, Directed, Exact, Inference, MeanField
 from difftag.diffusion import Diffusion, MaskingDiffusion, Noise, UniformDiffusion
 from difftag.model.agreement import Agreement
 from difftag.model.architecture import Architecture
+from difftag.model.casing import Casing
 from difftag.model.column import Column
 from difftag.model.lexicon import Lexicon, Rows
 
@@ -28,6 +29,7 @@ class ModelSpec:
     parameters: int = 0  # outside the word tables
     transformer: dict[str, Any] | None = None  # the configuration of a pretrained encoder
     combinations: Sequence[Sequence[int]] = ()  # of the columns' tags in training, with counts, for `agreement`
+    casing: Casing | None = None
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ModelSpec":
@@ -39,6 +41,7 @@ class ModelSpec:
             data["parameters"],
             data["transformer"],
             data["combinations"],
+            data["casing"] and Casing(**data["casing"]),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -50,6 +53,7 @@ class ModelSpec:
             "parameters": self.parameters,
             "transformer": self.transformer,
             "combinations": self.combinations,
+            "casing": self.casing and asdict(self.casing),
         }
 
     @cached_property
@@ -77,6 +81,10 @@ class ModelSpec:
     @property
     def sizes(self) -> list[int]:
         return [len(column.tags) for column in self.columns]
+
+    def truecased(self, words: list[str], lengths: Ints, lower_too: bool = True) -> list[str]:
+        """Sentences as the network is to read them. See `Casing.restored`."""
+        return self.casing.restored(words, lengths, self.lexicon, lower_too) if self.casing else words
 
     def encoder_pieces(self, rows: Rows) -> Ints:  # (words, P)
         """The pieces that a pretrained encoder reads for each word. With no such encoder, P is 0."""

@@ -14,7 +14,7 @@ from difftag.nn.denoiser import DiT
 from difftag.nn.embeddings import WordEmbedding
 from difftag.nn.encoders import Encoder
 from difftag.nn.heads import Head, MarkovHead, Share, perceptron
-from difftag.nn.linear import LinearEncoder, TemplateWeights
+from difftag.nn.linear import LinearEncoder, LinearExpert, TemplateWeights
 from difftag.nn.pretrained import Pretrained, blank_transformer
 from difftag.nn.tables import ProjectedTable, StoredTable, Table
 
@@ -37,7 +37,8 @@ class Network(nn.Module):
             width = shape.encoder.width
             self.words = WordEmbedding(lexicon, embedding, width, _vectors(spec, start))
             self.encoder = Encoder(lexicon, embedding, shape.encoder)
-        self.encoder_width = width
+        self.linear = LinearExpert(lexicon, embedding, shape.linear) if shape.linear.features else None
+        self.encoder_width = width = width + (self.linear.width if self.linear else 0)
         self.pretrained = None
         if spec.transformer:
             self.pretrained = Pretrained(blank_transformer(spec.transformer) if start is None else start, width)
@@ -46,6 +47,7 @@ class Network(nn.Module):
             self.denoiser = DiT(shape.denoiser, width, spec.columns, spec.diffusion)
             width = shape.denoiser.width
         self.heads = nn.ModuleList(_heads(spec, width))
+        self.inherited: set[Tensor] = set()  # the weights that come whole from another model, and learn slowly
         self.mixed = False  # whether matrix products run in bfloat16; scores are float32 either way
 
     @property
@@ -61,7 +63,8 @@ class Network(nn.Module):
         return to_device(values, self.device)
 
     def embed(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:
-        return self.words(features, characters, pieces)
+        vectors = self.words(features, characters, pieces)
+        return torch.cat([vectors, self.linear.words(features, characters, pieces)], -1) if self.linear else vectors
 
     def contextualise(self, sequences: Tensor) -> Tensor:
         assert self.pretrained is not None
@@ -70,6 +73,9 @@ class Network(nn.Module):
 
     def encode(self, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:
         with self._precision():
+            if self.linear:
+                cut = -self.linear.word_width
+                return self.linear(self.encoder(vectors[..., :cut], bigrams, mask), vectors[..., cut:], bigrams, mask)
             x = self.encoder(vectors, bigrams, mask)
             return x if self.denoiser is None else self.denoiser.condition(x)
 

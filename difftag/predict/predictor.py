@@ -120,7 +120,7 @@ class Predictor:
         """Decode the sentences in batches of like length, and hand each to `use`."""
         spec, scorer, asked = self.spec, self.scorer, list(columns or range(len(self.spec.columns)))
         with self.stopwatch("embed"):
-            types, rows = self.cache.look_up(words)
+            types, rows = self.cache.look_up(spec.truecased(words, lengths))
 
         def run(batch: Batch) -> T:
             cached = rows[batch.index]

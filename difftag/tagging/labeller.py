@@ -56,7 +56,8 @@ class Labeller(Annotator):
             _keep_unknown(column, given.get(column.name, ()), tags[column.name], confidence[column.name])
         if self.has_lemmas:
             with stopwatch("lemmatise"):
-                lemmas, chances = self.pipeline.lemmatizer.lemmatize(record.words, record.lengths, tags)
+                words = self.pipeline.for_lemmas(record.words, record.lengths)
+                lemmas, chances = self.pipeline.lemmatizer.lemmatize(words, record.lengths, tags)
                 tags[LEMMA.name], confidence[LEMMA.name] = lemmas, np.array(chances)
                 _keep_unknown(LEMMA, given.get(LEMMA.name, ()), lemmas, confidence[LEMMA.name])
         reading = replace(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from difftag import devices
+from difftag.arrays import Ints
 from difftag.columns import Kind, Lemmas
 from difftag.errors import OptionError, UsageError, quote
 from difftag.model.archive import LEMMATIZER, TAGGER, TOKENIZER, Component, ModelFile, reading
@@ -80,6 +81,10 @@ class Pipeline:
             if name not in self.columns:
                 raise UsageError(f"this model has no column {quote(name)}; it has {', '.join(self.columns)}")
         return [column for name, column in self.columns.items() if name in names or not names]
+
+    def for_lemmas(self, words: list[str], lengths: Ints) -> list[str]:
+        """Sentences as the lemmatiser is to read them. A lemma gets no capital that its word lacked."""
+        return self.predictor.spec.truecased(words, lengths, lower_too=False)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

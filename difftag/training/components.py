@@ -1,29 +1,68 @@
 """Learning the components that go around a tagger: its tokeniser, and its lemmatiser."""
 
+from collections.abc import Callable
+
 from difftag.corpus.corpus import Corpus
-from difftag.model.archive import LEMMATIZER, TOKENIZER, Component
+from difftag.evaluation.of_model import compare, from_raw_text
+from difftag.model.archive import LEMMATIZER, TOKENIZER, Component, locate
+from difftag.predict.decoding import Decoding
 from difftag.predict.predictor import Predictor
-from difftag.tagging.pipeline import LEMMA
+from difftag.tagging.pipeline import LEMMA, Pipeline
 from difftag.tokenizer.learned import LearnedTokenizer
 from difftag.tokenizer.tables import TableTokenizer
 from difftag.training.dataset import Dataset
-from difftag.training.lemmatizer import Examples, learn_lemmatizer
+from difftag.training.lemmatizer import Examples, corrected, learn_lemmatizer
 from difftag.training.listener import Listener
+from difftag.training.parent import Parent
 from difftag.training.tokenizer.learn import learn_tokenizer
+from difftag.training.tokenizer.spacing import has_raw_text
+
+_GOOD_ENOUGH = {TOKENIZER: 97, LEMMATIZER: 90}  # a parent's score on the training data, to be kept without a rival
 
 
 def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -> dict[str, Component]:
-    """Those that the dataset calls for. `predictor` is the trained tagger."""
+    """Those that the dataset calls for, and those of any parent model. `predictor` is the trained tagger."""
+    train, dev = dataset.splits["train"], dataset.splits["dev"]
     components = {}
+    if dataset.recipe.init:
+        components = dict(Parent(locate(dataset.recipe.init)).pipeline.components)
+
+    def score(name: str, component: Component, gold: Corpus) -> float:
+        pipeline = Pipeline(predictor, {name: component})
+        if name == TOKENIZER:
+            return from_raw_text(pipeline, gold.only([]), Decoding())["scores"]["words"]["f1"]
+        return compare(pipeline, gold.only([LEMMA.name]), probabilities=False).summary()["scores"][LEMMA.name][
+            "accuracy"
+        ]
+
+    def settle(name: str, title: str, learn: Callable[[], Component], can_score: bool) -> bool:
+        """Learn a component, unless the parent's is good enough or better on dev. Returns whether that is kept."""
+        old = components.get(name)
+        if old is None or (can_score and score(name, old, train) < _GOOD_ENOUGH[name]):
+            listener.note(f"learning the {title}")
+            new = learn()
+            if old is None or score(name, new, dev) > score(name, old, dev):
+                components[name] = new
+                return False
+        listener.note(f"keeping the {title} of {dataset.recipe.init}")
+        return True
+
     if not dataset.of_graphemes:
-        listener.note("learning the tokeniser")
-        components[TOKENIZER] = Component.of(*tokenizer_for(dataset).stored())
-    if dataset.splits["train"].kinds.get(LEMMA.name) == LEMMA.kind:
-        listener.note("learning the lemmatiser")
-        train, dev = dataset.splits["train"], dataset.splits["dev"]
+        settle(TOKENIZER, "tokeniser", lambda: Component.of(*tokenizer_for(dataset).stored()), has_raw_text(train.text))
+    if train.kinds.get(LEMMA.name) == LEMMA.kind:
         examples = Examples(train.words, train.lengths, dataset.tagged("train").tags, train.tags[LEMMA.name])
-        lemmatizer = learn_lemmatizer(examples, _with_predicted_tags(dev, predictor), dataset.recipe.seed)
-        components[LEMMATIZER] = Component.of(*lemmatizer.stored())
+
+        def learn() -> Component:
+            lemmatizer = learn_lemmatizer(examples, _with_predicted_tags(dev, predictor), dataset.recipe.seed)
+            return Component.of(*lemmatizer.stored())
+
+        if settle(LEMMATIZER, "lemmatiser", learn, LEMMA.name in dev.tags):
+            lemmatizer = Pipeline(predictor, components).lemmatizer
+            predicted = _with_predicted_tags(train, predictor).tags
+            examples = examples._replace(tags={**predicted, **examples.tags})
+            components[LEMMATIZER] = Component.of(*corrected(lemmatizer, examples).stored())
+    elif dataset.recipe.task != "tag" or LEMMA.name in train.kinds:  # its tags are gone, or lemmas are now tags
+        components.pop(LEMMATIZER, None)
     return components
 
 

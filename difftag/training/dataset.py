@@ -60,7 +60,7 @@ class Dataset:
         [scheme] = schemes if len(schemes) == 1 else [None]
         settings = replace(recipe.corpus, scheme=scheme.name if scheme else recipe.corpus.scheme)
         hashes = {split: joint_hash([file.sha256 for file in of_split]) for split, of_split in files.items()}
-        for role, name in {"vectors": recipe.vectors, "teacher": recipe.distill.teacher}.items():
+        for role, name in {"vectors": recipe.vectors, "teacher": recipe.distill.teacher, "init": recipe.init}.items():
             if name and Path(name).is_file():
                 hashes[role] = sha256(Path(name))
         return cls(replace(recipe, columns=columns, corpus=settings), splits, paths, hashes)

@@ -6,7 +6,16 @@ from difftag.arrays import Ints
 from difftag.config.settings import DenoiserSettings, EncoderSettings, Recipe
 from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
-from difftag.model.architecture import Architecture, BlocksSpec, DiffusionSpec, EmbeddingSpec, HeadSpec, InferenceSpec
+from difftag.model.architecture import (
+    Architecture,
+    BlocksSpec,
+    DiffusionSpec,
+    EmbeddingSpec,
+    HeadSpec,
+    InferenceSpec,
+    LinearSpec,
+)
+from difftag.model.casing import Casing
 from difftag.model.column import Column
 from difftag.model.lexicon import Lexicon
 from difftag.model.spec import ModelSpec
@@ -21,11 +30,13 @@ def design(
     recipe: Recipe, train: Corpus, words: list[str], lengths: Ints, source: PretrainedSource, listener: Listener
 ) -> ModelSpec:
     """`words` are all that training will see, with gold tags or not."""
+    embedding = replace(recipe.embedding, features=recipe.embedding.features + recipe.linear.features)
     return ModelSpec(
         architecture_of(recipe),
-        replace(Lexicon.learn(words, lengths, recipe.embedding), pieces=source.pieces),
+        replace(Lexicon.learn(words, lengths, embedding), pieces=source.pieces),
         tuple(_column(name, train, recipe, listener) for name in train.tags),
         transformer=source.config,
+        casing=None if any(kind.tags_graphemes for kind in train.kinds.values()) else Casing.learn(words, lengths),
     )
 
 
@@ -49,6 +60,7 @@ def architecture_of(recipe: Recipe) -> Architecture:
         ),
         blocks(encoder.kind, encoder),
         blocks("transformer", recipe.denoiser),
+        LinearSpec(recipe.linear.features, recipe.linear.width, recipe.linear.share),
         HeadSpec(recipe.head.kind, recipe.head.hidden, recipe.head.pairs),
         InferenceSpec(recipe.inference.kind, recipe.inference.iterations, recipe.inference.temperature),
         DiffusionSpec(recipe.diffusion.noise, recipe.diffusion.steps, recipe.diffusion.power),

@@ -77,6 +77,18 @@ def learn_lemmatizer(train: Examples, dev: Examples, seed: int) -> Lemmatizer:
     return _calibrated(trained, _types_of(dev, columns))
 
 
+def corrected(lemmatizer: Lemmatizer, examples: Examples) -> Lemmatizer:
+    """A trained lemmatiser, whose lexicon also has the examples. Where the two disagree, the examples hold."""
+    types = _types_of(examples, lemmatizer.columns)
+    if not types.keys:
+        return lemmatizer
+    words, counts = [key[0] for key in types.keys], np.bincount(types.tokens)
+    evidence = Evidence(
+        words, hash_tags(types.keys, lemmatizer.tag_parts), types.lemmas, counts, lemmatizer.orthography
+    )
+    return replace(lemmatizer, lexicon=lemmatizer.lexicon.corrected(evidence.lexicon(counts)))
+
+
 def _types_of(examples: Examples, columns: tuple[str, ...]) -> _Types:
     """Words with no usable lemma are left out."""
     keys = zip(*key_columns(examples.words, examples.lengths, examples.tags, columns), strict=True)

@@ -9,7 +9,7 @@ from difftag.arrays import Array, Ints
 from difftag.config.settings import Recipe
 from difftag.crf import UNKNOWN, Chain
 from difftag.model.features import is_identity
-from difftag.model.lexicon import normalise
+from difftag.model.lexicon import Lexicon, normalise
 from difftag.model.pieces import word_costs
 from difftag.model.spec import ModelSpec
 from difftag.nn.network import Network
@@ -17,6 +17,8 @@ from difftag.predict.scorer import Encoded, Words
 from difftag.text.batches import Batch, batches
 from difftag.training.emissions import normaliser_for
 from difftag.training.teacher import SoftTargets
+
+_SEEN_BEFORE = 10  # times
 
 
 class Objective:
@@ -42,13 +44,22 @@ class Objective:
         self.costs = word_costs(self.pieces)[self.types]
         self.normaliser = normaliser_for(spec, self.rows)
 
+    def remember(self, lexicon: Lexicon) -> None:
+        """Take the words of a parent's lexicon as seen before, however rare they are in this corpus."""
+        for feature, start in self.spec.lexicon.starts.items():
+            self.counts[start : start + len(lexicon.features[feature])] += _SEEN_BEFORE
+        self.normaliser = normaliser_for(self.spec, self.spec.lexicon.encode(self.spec.lexicon.vocabulary))
+
     def batches(self, size: int, rng: np.random.Generator | None = None) -> list[Batch]:
         return batches(self.lengths, size, rng, self.costs)
 
     def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
         """The batch's summed loss."""
-        tags = self.gold[batch.index]
-        encoded, gold, partial = self._encode(network, batch, rng), network.array(tags), bool((tags == UNKNOWN).any())
+        encoded, index = self._encode(network, batch, rng), batch.index
+        if len(encoded.state) > len(index):  # each sentence is there twice: see `LinearExpert`
+            index, encoded.lengths = np.tile(index, (2, 1)), encoded.lengths.repeat(2)
+        tags = self.gold[index]
+        gold, partial = network.array(tags), bool((tags == UNKNOWN).any())
         diffusion = self.spec.diffusion
         if diffusion:
             noisy, t = diffusion.noised(gold, rng)
@@ -58,7 +69,7 @@ class Objective:
 
         losses: Array
         if self.soft_targets is not None:
-            likely, probabilities = (network.array(part[batch.index]) for part in self.soft_targets)
+            likely, probabilities = (network.array(part[index]) for part in self.soft_targets)
             shown = diffusion.shown(noisy) if diffusion else torch.full_like(gold, UNKNOWN)
             conditioned = [chain.given(shown[..., c]) for c, chain in enumerate(chains)]
             losses = self._imitation(conditioned, likely, probabilities * (shown == UNKNOWN)[..., None])

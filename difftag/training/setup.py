@@ -1,5 +1,6 @@
 """From a recipe's data to what training starts with: a network, and the objective that it is to minimise."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -15,6 +16,7 @@ from difftag.training.dataset import Dataset
 from difftag.training.design import design
 from difftag.training.listener import Listener
 from difftag.training.objective import Objective
+from difftag.training.parent import Parent
 from difftag.training.pretrained import fetch
 from difftag.training.schedule import scheduled
 from difftag.training.teacher import SoftTargets, Teacher
@@ -39,18 +41,29 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     sentences = list(chain.from_iterable(files))
     extra, lengths = list(chain.from_iterable(sentences)), np.array(list(map(len, sentences)), np.int64)
 
-    source, recipe = fetch(recipe), scheduled(recipe, len(extra) + len(gold.words))
-    spec = design(recipe, gold, extra + gold.words, np.concatenate([lengths, gold.lengths]), source, listener)
-    network = _placed(Network(spec, source.start), device, recipe.train.precision, listener)
-    tags = spec.tag_ids(gold.tags, len(gold.words))
+    words, all_lengths = extra + gold.words, np.concatenate([lengths, gold.lengths])
+    parent = Parent(locate(recipe.init)) if recipe.init else None
+    described = parent.described(recipe) if parent else recipe
+    recipe = replace(recipe, train=scheduled(described, len(words)).train)
+    source = fetch(recipe)
+    spec = design(described, gold, words, all_lengths, source, listener)
+    if parent:
+        spec = parent.widened(spec, gold, list(recipe.columns), listener)
+        network, tags = parent.network(spec), parent.completed(spec, gold)
+    else:
+        network, tags = Network(spec, source.start), spec.tag_ids(gold.tags, len(gold.words))
+    network = _placed(network, device, recipe.train.precision, listener)
     if teacher is None:
-        return network, Objective(spec, recipe, gold.words, gold.lengths, tags)
-
-    share = recipe.distill.gold_share
-    repeats = max(1, round(share / (1 - share) * len(extra) / len(gold.words)))
-    targets = SoftTargets.joined([teacher.teach(spec, files, listener), *[SoftTargets.of_gold(tags)] * repeats])
-    lengths = np.concatenate([lengths, *[gold.lengths] * repeats])
-    return network, Objective(spec, recipe, extra + gold.words * repeats, lengths, targets)
+        objective = Objective(spec, recipe, gold.words, gold.lengths, tags)
+    else:
+        share = recipe.distill.gold_share
+        repeats = max(1, round(share / (1 - share) * len(extra) / len(gold.words)))
+        targets = SoftTargets.joined([teacher.teach(spec, files, listener), *[SoftTargets.of_gold(tags)] * repeats])
+        lengths = np.concatenate([lengths, *[gold.lengths] * repeats])
+        objective = Objective(spec, recipe, extra + gold.words * repeats, lengths, targets)
+    if parent:
+        objective.remember(parent.spec.lexicon)
+    return network, objective
 
 
 def _placed(network: Network, device: str, precision: str | None, listener: Listener) -> Network:

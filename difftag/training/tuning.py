@@ -48,12 +48,14 @@ def choose_threshold(spec: ModelSpec, scorer: Scorer, dev: Corpus) -> ModelSpec:
 def choose_agreement(spec: ModelSpec, scorer: Scorer, train: Corpus, dev: Corpus) -> ModelSpec:
     """Hold the columns to the combinations of tags in `train`, unless that loses on `dev`.
 
-    Under diffusion that changes no greedy tag unless some are given, so `dev` has no say.
+    Under diffusion that changes no greedy tag unless some are given, so `dev` has no say. Nor has it if a parent
+    model's combinations are there.
     """
     if len(spec.columns) < 2:
         return spec
-    agreeing = replace(spec, combinations=combinations(spec.tag_ids(train.tags, len(train.words))))
-    if spec.diffusion:
+    seen = combinations(spec.tag_ids(train.tags, len(train.words)))
+    agreeing = replace(spec, combinations=[*spec.combinations, *seen])
+    if spec.diffusion or spec.combinations:
         return agreeing
     predictor = Predictor(spec, scorer)
     return max(agreeing, spec, key=lambda candidate: _compared(predictor.with_spec(candidate), dev).joint_score())

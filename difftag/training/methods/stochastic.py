@@ -45,11 +45,16 @@ class Stochastic(Method):
         super().__init__(network, objective, group)
         settings, self.dense = self.settings, network.dense()
         borrowed = set(network.pretrained.transformer.parameters()) if network.pretrained else set()
+        rates = [
+            (set(self.dense) - borrowed - network.inherited, settings.learning_rate),
+            (borrowed, settings.pretrained_learning_rate),
+            (network.inherited - borrowed, settings.inherited_learning_rate),
+        ]
         groups = [
             {"params": members, "peak": rate, "weight_decay": settings.weight_decay * matrices}
-            for pretrained, rate in [(False, settings.learning_rate), (True, settings.pretrained_learning_rate)]
+            for weights, rate in rates
             for matrices in (False, True)
-            if (members := [p for p in self.dense if (p in borrowed, p.ndim > 1) == (pretrained, matrices)])
+            if (members := [p for p in self.dense if p in weights and (p.ndim > 1) == matrices])
         ]
         tables = [{"params": network.tables(), "peak": settings.table_learning_rate}]
         self.optimizers: list[torch.optim.Optimizer] = [

@@ -1,0 +1,138 @@
+"""The model that a run starts from (`--init`), and its description widened to new words and tags."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from difftag.arrays import Ints
+from difftag.config.settings import Recipe
+from difftag.corpus.corpus import Corpus
+from difftag.crf import UNKNOWN
+from difftag.errors import DifftagError
+from difftag.model.archive import ModelFile
+from difftag.model.column import Column
+from difftag.model.spec import ModelSpec
+from difftag.nn.network import Network
+from difftag.nn.storage import load_network
+from difftag.tagging.pipeline import Pipeline
+from difftag.training.listener import Listener
+from difftag.training.transfer import transfer
+
+# A column is in another tag set if over this share of its tags is new, and as much of what the parent says is not used.
+_MOST_APART, _MOST_APART_IF_OPEN = 0.05, 0.3
+
+
+def float_weights(file: ModelFile):  # TEMPORARY
+    w = load_network(ModelSpec.from_json(file.description("tagger")), file, "cpu").state_dict()
+    for k in [k for k in w if k.endswith(".rows")]:
+        w[k[:-4] + "weight"] = w[k].float() * w.get(k[:-4] + "scale", 1)
+    return w
+
+
+class Parent:
+    """A trained model, whose network and components a new one takes over."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with ModelFile(path) as file:
+            self.pipeline = Pipeline.load(file, "cpu", threads=1)
+        self.spec = self.pipeline.predictor.spec
+
+    def described(self, recipe: Recipe) -> Recipe:
+        """`recipe`, as far as its lexicon and schedule depend on the network, which is the parent's."""
+        shape = self.spec.architecture
+        embedding = replace(
+            recipe.embedding,
+            features=shape.embedding.features,
+            characters=shape.embedding.characters,  # type: ignore[arg-type]
+            bigrams=bool(self.spec.lexicon.bigrams),
+        )
+        pretrained = str(self.path) if self.spec.transformer else None
+        encoder = replace(recipe.encoder, kind=shape.encoder.kind, pretrained=pretrained)  # type: ignore[arg-type]
+        order = max(column.order for column in self.spec.columns)
+        linear = replace(recipe.linear, features=shape.linear.features)
+        return replace(recipe, embedding=embedding, encoder=encoder, linear=linear, order=order)
+
+    def widened(self, new: ModelSpec, gold: Corpus, others: list[str], listener: Listener) -> ModelSpec:
+        """The parent's description, with the words and tags of `new`. `others` are all the data's columns."""
+        old = self.spec
+        if self.pipeline.is_segmenter != new.columns[0].kind.tags_graphemes:
+            finds = "finds words" if self.pipeline.is_segmenter else "tags words"
+            raise DifftagError(f"{self.path}: this model {finds}, so it cannot be the start of this recipe's")
+        columns = {column.name: self._widened(column, gold, listener) for column in new.columns}
+        # Spans are a model's only column. Otherwise it keeps those that the data lacks.
+        if not any(column.kind.scheme for column in (*old.columns, *new.columns)):
+            kept = {
+                column.name: column for column in old.columns if column.name in columns or column.name not in others
+            }
+            columns = kept | columns
+        spec = replace(
+            old,
+            lexicon=old.lexicon.joined(new.lexicon),
+            columns=tuple(columns.values()),
+            casing=old.casing or new.casing,
+        )
+        return replace(spec, combinations=self._combinations(spec))
+
+    def continues(self, column: Column) -> bool:
+        """Whether a widened column has all the tags of the parent's."""
+        own = self._own(column)
+        return own is not None and own.kind == column.kind and column.tags[: len(own.tags)] == own.tags
+
+    def network(self, spec: ModelSpec) -> Network:
+        """One for the widened `spec`, with the parent's weights."""
+        network = Network(spec)
+        with ModelFile(self.path) as file:
+            transfer(float_weights(file), self.spec, list(map(self._own, spec.columns)), network, spec)
+        return network
+
+    def completed(self, spec: ModelSpec, gold: Corpus) -> Ints:  # (words, C)
+        """The gold tags, and the parent's own in the columns that they lack, so that those are not forgotten."""
+        tags = dict(gold.tags)
+        if lacking := {column.name for column in spec.columns} - tags.keys():
+            given = {c.name: tags[c.name] for c in spec.columns if c.name in tags and self.continues(c)}
+            ids = self.spec.tag_ids(given, len(gold.words))
+            found = self.pipeline.predictor.predict(gold.words, gold.lengths, given=ids).tags[0]
+            for c, column in enumerate(self.spec.columns):
+                if column.name in lacking:
+                    tags[column.name] = list(column.named(found[:, c]))
+        return spec.tag_ids(tags, len(gold.words))
+
+    def _own(self, column: Column) -> Column | None:
+        """The parent's column that does the same job. Entities are one column, whatever a file calls it."""
+        same = (
+            own
+            for own in self.spec.columns
+            if own.kind.marks_entities == column.kind.marks_entities
+            if own.name == column.name or own.kind.marks_entities
+        )
+        return next(same, None)
+
+    def _widened(self, column: Column, gold: Corpus, listener: Listener) -> Column:
+        own, kind = self._own(column), column.kind
+        if own is None:
+            listener.note(f"{column.name} is a new column")
+            return column
+        predictor, c = self.pipeline.predictor, self.spec.columns.index(own)
+        predicted = own.named(predictor.predict(gold.words, gold.lengths, columns=[c]).tags[0, :, c])
+        wanted, given = kind.classes(gold.tags[column.name]), own.kind.classes(list(predicted))
+        new, unused = _share_outside(wanted, own.kind.classes(list(own.tags))), _share_outside(given, wanted)
+        if own.kind != kind or min(new, unused) > (_MOST_APART_IF_OPEN if kind.is_open else _MOST_APART):
+            listener.note(f"{column.name} is in another tag set, which takes the place of the model's")
+            return column
+        return replace(own, name=column.name, tags=tuple(dict.fromkeys(own.tags + column.tags)))
+
+    def _combinations(self, spec: ModelSpec) -> list[list[int]]:
+        """Those that the parent knows, as far as they are of columns that go on."""
+        if not self.spec.combinations or len(spec.columns) < 2:
+            return []
+        old = np.array(self.spec.combinations)
+        places = {column.name: c for c, column in enumerate(self.spec.columns)}
+        tags = [old[:, places[c.name]] if self.continues(c) else np.full(len(old), UNKNOWN) for c in spec.columns]
+        return np.column_stack([*tags, old[:, -1]]).tolist()
+
+
+def _share_outside(counts: Counter[str], others: Counter[str]) -> float:
+    return sum(count for name, count in counts.items() if name not in others) / max(counts.total(), 1)
