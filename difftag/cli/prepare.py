@@ -12,7 +12,9 @@ from difftag.errors import DifftagError, UsageError
 
 def prepare(
     context: Context,
-    sources: Annotated[list[str], Argument(metavar="RECIPE | DATASET | FILE...", help="What to get or check.")],
+    sources: Annotated[
+        list[str], Argument(metavar="RECIPE | DATASET | LANGUAGE | FILE...", help="What to get or check.")
+    ],
     settings: options.Settings = None,
     task: options.TaskName = None,
     format: options.Format = None,
@@ -26,14 +28,15 @@ def prepare(
 ) -> None:
     """Get a dataset, or check your own files. Prints statistics and every fault."""
     from difftag.cli.progress import Display
-    from difftag.config import loader, packaged
+    from difftag.config import languages, loader, packaged
     from difftag.training import statistics as summing
     from difftag.training.dataset import Dataset
 
     overrides = [*(settings or ()), *options.as_settings(task=task), *options.reading_settings(context)]
     name = sources[0]
     is_recipe = name.endswith((".yaml", ".yml")) or (name in packaged.names() and not Path(name).is_file())
-    is_dataset = not is_recipe and not Path(name).is_file() and name.replace("-", "").isidentifier()
+    is_name = name.replace("-", "").isidentifier() or bool(languages.code_of(name))
+    is_dataset = not is_recipe and not Path(name).is_file() and is_name
     if (is_recipe or is_dataset) and len(sources) > 1:
         raise UsageError("give one recipe, one dataset, or any number of files")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from difftag.config import packaged
+from difftag.config import languages, packaged
 from difftag.config.conflicts import conflicts
 from difftag.config.names import SPLITS, column_names
 from difftag.config.schema import Flat, Leaf, build
@@ -32,7 +32,7 @@ _CONDITIONS = {
     "if_distilled.": "distill.teacher",
 }
 _PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip|pt)$")
-_UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r2.15.zip"
+_UD_ARCHIVE = "https://github.com/UniversalDependencies/{}/archive/refs/tags/r{}.zip"
 
 
 def load(path: Path | None, overrides: Sequence[str] = ()) -> Recipe:
@@ -46,6 +46,8 @@ def read(path: Path | None, overrides: Sequence[str], problems: list[str]) -> Fl
     own: Flat = {}
     if path and not path.exists() and (pair := packaged.data_and_model(path.stem)):
         own = {key: Leaf(name, str(path)) for key, name in zip(("data", "model"), pair, strict=True)}
+    elif path and (treebank := packaged.treebank_at(path)):
+        own = _read(packaged.files()["pos"], problems) | {"data": Leaf(treebank, path.stem)}
     elif path:
         own = _read(path, problems)
     for override in overrides:
@@ -99,7 +101,11 @@ def run_name(path: Path, recipe: Recipe) -> str:
     if recipe.seed != Recipe.seed:
         parts.append(f"seed{recipe.seed}")
 
+    own = load(path) if packaged.treebank_at(path) else None
+
     def is_in_name(part: str) -> bool:
+        if own:
+            return part in (own.data, own.model, own.size)
         return f"_{path.stem}".endswith(f"_{part}") or path.stem.startswith(f"{part}_")
 
     return "-".join([path.stem, *(part for part in parts if part and not is_in_name(part))])
@@ -110,12 +116,21 @@ def _fragment(kind: str, choice: Leaf, folders: list[Path], problems: list[str])
     for folder in folders:
         if (path := folder / kind / f"{name}.yaml").is_file():
             return _read(path, problems)
-    if kind == "data" and re.fullmatch(r"UD_[\w-]+", name):
-        return {"corpus.name": choice, "corpus.url": Leaf(_UD_ARCHIVE.format(name), choice.where)}
-    if kind == "data" and re.fullmatch(r"[\w-]+", name) and local_folder(name):
+    if kind == "data":
+        return _dataset(choice, problems)
+    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, packaged.fragments(kind))}")
+    return {}
+
+
+def _dataset(choice: Leaf, problems: list[str]) -> Flat:
+    """Data that has no fragment: a folder under $DIFFTAG_DATA, a UD treebank, or a language's usual one."""
+    name = choice.value
+    if not languages.is_treebank(name) and re.fullmatch(r"[\w-]+", name) and local_folder(name):
         return {"corpus.name": choice}
-    others = " (or a UD repository, such as UD_Finnish-TDT)" if kind == "data" else ""
-    problems.append(f"{choice.where}: unknown {kind} {quote(name)}{suggestion(name, packaged.fragments(kind))}{others}")
+    if treebank := languages.treebank_of(name):
+        url = _UD_ARCHIVE.format(treebank, languages.RELEASE)
+        return {"corpus.name": Leaf(treebank, choice.where), "corpus.url": Leaf(url, choice.where)}
+    problems.append(f"{choice.where}: unknown data {quote(name)}{languages.advice(name, packaged.fragments('data'))}")
     return {}
 
 

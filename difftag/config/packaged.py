@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from difftag.errors import DifftagError, suggestion
+from difftag.config import languages
+from difftag.errors import DifftagError
 
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "recipes" if (_PACKAGE / "recipes" / "model").is_dir() else _PACKAGE.parent / "recipes"
@@ -38,7 +39,7 @@ def data_and_model(name: str) -> tuple[str, str] | None:
 def find(recipe: str) -> Path:
     """A recipe's path. `pos`, `pos.yaml` and `recipes/pos.yaml` all work, in a clone or outside one.
 
-    The path of a dataset with a model is that of no file: its name is the whole recipe.
+    A dataset with a model, a language and a UD treebank each get the path of no file: the name is the whole recipe.
     """
     path = Path(recipe)
     if path.is_file():
@@ -46,7 +47,14 @@ def find(recipe: str) -> Path:
     name = path.name.removesuffix(".yaml")
     if path.parent.name in ("", "recipes") and name in names():
         return files().get(name, FOLDER / f"{name}.yaml")
-    raise DifftagError(f"{recipe}: no such file or packaged recipe{suggestion(name, names())}")
+    if (name == recipe or path.parent == FOLDER) and languages.treebank_of(name):
+        return FOLDER / f"{languages.code_of(name) or name}.yaml"
+    raise DifftagError(f"{recipe}: no such file, packaged recipe or language{languages.advice(name, names())}")
+
+
+def treebank_at(path: Path) -> str | None:
+    """The UD treebank that a path from `find` stands for, if it does."""
+    return languages.treebank_of(path.stem) if path.parent == FOLDER and not path.exists() else None
 
 
 def holds(folder: Path) -> bool:

@@ -5,16 +5,20 @@ import io
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import platformdirs
 
+from difftag.config import languages
 from difftag.config.names import SPLITS
 from difftag.config.settings import CorpusSettings, local_folder
-from difftag.errors import DifftagError
+from difftag.corpus import licence
+from difftag.errors import DifftagError, suggestion
 from difftag.files import whole_file, write_text
 
 Progress = Callable[[str, int, int | None], None]
@@ -40,6 +44,14 @@ def locate(corpus: CorpusSettings, progress: Progress) -> dict[str, list[Path]]:
     return _treebank(corpus, progress) | files if corpus.name and lists_no_files and len(files) < len(SPLITS) else files
 
 
+def credit(corpus: CorpusSettings, files: dict[str, list[Path]]) -> str | None:
+    """The name and licence of the UD treebank that some of the files from `locate` belong to, if any do."""
+    own = [paths[0] for split, paths in files.items() if not getattr(corpus, split)]
+    if not (own and corpus.name and languages.is_treebank(corpus.name)):
+        return None
+    return f"the treebank is {corpus.name}; {licence.terms(own[0].parent)}"
+
+
 def blob_id(data: bytes) -> str:
     """What `git hash-object` prints."""
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
@@ -60,24 +72,46 @@ def _file(corpus: CorpusSettings, split: str, name: str, progress: Progress) -> 
 def _treebank(corpus: CorpusSettings, progress: Progress) -> dict[str, list[Path]]:
     """A UD treebank whose file names are not known. Its repository comes as one zip file."""
     assert corpus.name is not None
-    folder = local_folder(corpus.name)
-    present = {path.name for path in folder.iterdir()} if folder else set()
-    if folder and (found := _by_split(present - {f"{name}.gz" for name in present})):
-        return {split: [folder / name for name in names] for split, names in found.items()}
+    if found := _local(corpus.name):
+        return found
+    short_name = languages.is_treebank(corpus.name) and languages.short_name(corpus.name)
+    if short_name and "train" in (found := _local(short_name)):
+        return found
 
     cache = _Cache(corpus.name)
     listing = cache.folder / "listing.txt"  # of the repository: the proof that a missing split is really missing
     is_complete = "train.conllu" in cache.hashes or listing.exists()
     if not is_complete or not all(map(cache.has, cache.hashes)):
+        data = _download(_url(corpus), corpus.name, lambda _, done, size: progress(str(corpus.name), done, size))
         try:
-            with zipfile.ZipFile(io.BytesIO(_download(_url(corpus), corpus.name, progress))) as archive:
-                members = {name.partition("/")[2]: name for name in archive.namelist()}
-                parts = _by_split(members)
-                cache.store({f"{s}.conllu": b"".join(archive.read(members[n]) for n in parts[s]) for s in parts})
-        except zipfile.BadZipFile as error:
+            files, names = _unpacked(data)
+        except (zipfile.BadZipFile, zlib.error) as error:
             raise DifftagError(f"{corpus.url}: {error}") from error
-        write_text(listing, "".join(f"{name}\n" for name in members))
+        cache.store(files)
+        write_text(listing, "".join(f"{name}\n" for name in names))
     return {split: [cache.folder / f"{split}.conllu"] for split in SPLITS if f"{split}.conllu" in cache.hashes}
+
+
+def _local(dataset: str) -> dict[str, list[Path]]:
+    """The UD files in a dataset's folder under $DIFFTAG_DATA."""
+    if not (folder := local_folder(dataset)):
+        return {}
+    present = {path.name for path in folder.iterdir()}
+    found = _by_split(present - {f"{name}.gz" for name in present})
+    return {split: [folder / name for name in names] for split, names in found.items()}
+
+
+def _unpacked(data: bytes) -> tuple[dict[str, bytes], list[str]]:
+    """From a repository's zip file: its README and each split's parts joined, and the names of all its files."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = {name.partition("/")[2]: archive.getinfo(name) for name in archive.namelist()}
+        parts = {f"{split}.conllu": names for split, names in _by_split(members).items()}
+        if not parts:
+            raise zipfile.BadZipFile("it holds no treebank: no file has a name such as xx_yy-ud-train.conllu")
+        parts |= {name: [name] for name in licence.README_NAMES if name in members}
+        if sum(members[name].file_size for names in parts.values() for name in names) > _MAX_BYTES:
+            raise zipfile.BadZipFile(f"its files are larger than {_MAX_BYTES >> 30} GB")
+        return {file: b"".join(archive.read(members[n]) for n in names) for file, names in parts.items()}, list(members)
 
 
 def _by_split(names: Iterable[str]) -> dict[str, list[str]]:
@@ -132,6 +166,9 @@ def _download(url: str, dataset: str, progress: Progress) -> bytes:
             if size not in (None, len(data)):
                 raise OSError(f"it ended after {len(data):,} of {size:,} bytes")
     except (OSError, HTTPException, ValueError) as error:
+        if isinstance(error, HTTPError) and error.code == 404 and languages.is_treebank(dataset):
+            nearest = suggestion(dataset, set(languages.TREEBANKS.values()) - {dataset})
+            raise DifftagError(f"{url}: not found, so UD {languages.RELEASE} may have no {dataset}{nearest}") from error
         cause = getattr(error, "reason", error)
         raise DifftagError(f"cannot download {url}: {cause}; or put the files in $DIFFTAG_DATA/{dataset}/") from error
     return bytes(data)

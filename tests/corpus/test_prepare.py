@@ -1,7 +1,8 @@
-"""`prepare`: checking files, and downloads from a server on loopback."""
+"""Checking files, the names of languages, and downloads from a server on loopback."""
 
 import gzip
 import io
+import re
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -11,6 +12,7 @@ import pytest
 import synthetic
 from support import CASES, assert_fails
 
+from difftag.config import languages, loader, packaged
 from difftag.corpus.datasets import blob_id
 
 TREEBANK = synthetic.treebank(5, 0).encode()
@@ -91,13 +93,16 @@ def test_a_failed_download_leaves_nothing(difftag, server, cache, body, missing,
     assert list(cache.rglob("*")) == []
 
 
-def test_any_treebank_comes_by_its_repository_and_must_stay_as_it_first_came(difftag, server, cache):
-    def archive(text):
-        with zipfile.ZipFile(data := io.BytesIO(), "w") as file:
-            for part in ("train-a-1", "train-b", "test"):
-                file.writestr(f"UD_Toy-Tiny-r2.15/xx_tiny-ud-{part}.conllu", text)
-        return data.getvalue()
+def archive(text, parts=("train-a-1", "train-ct", "test"), licence="CC BY-SA 4.0"):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as file:
+        for part in parts:
+            file.writestr(f"UD_Toy-Tiny-r2.15/xx_tiny-ud-{part}.conllu", text)
+        file.writestr("UD_Toy-Tiny-r2.15/not-to-release/xx_tiny-ud-train.conllu", "a draft")
+        file.writestr("UD_Toy-Tiny-r2.15/README.md", f"License: see below\n\n===\r\nLicense: {licence}\r\nGenre: news")
+    return data.getvalue()
 
+
+def test_any_treebank_comes_by_its_repository_and_must_stay_as_it_first_came(difftag, server, cache):
     server.body = archive(TREEBANK)
     found = difftag("prepare", "UD_Toy-Tiny", server.setting, "--json").json
     assert {split: facts["sentences"] for split, facts in found.items()} == {"train": 10, "test": 5}
@@ -116,3 +121,91 @@ def test_local_files_are_used_as_they_are(difftag, server, monkeypatch, tmp_path
         (tmp_path / name / f"{name}-ud-{split}.conllu.gz").write_bytes(gzip.compress(TREEBANK))
     assert "sentences" in difftag("prepare", name, server.setting).out
     assert server.requests == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "treebank", "run"),
+    [
+        ("de", "UD_German-GSD", "de"),
+        ("ancient greek", "UD_Ancient_Greek-PROIEL", "grc"),
+        ("nn", "UD_Norwegian-Nynorsk", "nn"),
+        ("UD_German-HDT", "UD_German-HDT", "UD_German-HDT"),
+    ],
+)
+def test_a_language_or_a_treebank_is_pos_on_that_data(name, treebank, run):
+    recipe = loader.load(path := packaged.find(name))
+    assert recipe == loader.load(packaged.find("pos"), [f"data={treebank}"])
+    assert recipe.corpus == loader.load(None, [f"data={name}"]).corpus
+    assert recipe.corpus.url.endswith(f"/{treebank}/archive/refs/tags/r2.15.zip")
+    assert packaged.find(str(path)) == path  # as a job is given it
+    assert loader.run_name(path, recipe) == run
+    assert loader.run_name(path, loader.load(path, ["model=hmm", "seed=2"])) == f"{run}-hmm-seed2"
+
+
+def test_no_language_is_hidden_by_a_recipe_or_by_another_language():
+    for code, treebank in languages.TREEBANKS.items():
+        for name in (code, languages.language_of(treebank)):
+            assert packaged.treebank_at(packaged.find(name)) == treebank
+
+
+def test_a_language_trains_from_split_files_with_no_dev_set(difftag, server, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    server.body = archive(TREEBANK, licence="CC BY-NC-SA 3.0\x1b[2J")
+    assert_fails(difftag("tag", "de", CASES / "mwt.conllu"), 1, "`difftag train de`", "runs/de/model.pt")
+    assert_fails(difftag("eval", "de", CASES / "mwt.conllu"), 1, "`difftag train de`")
+    assert difftag("train", "de", "--dry-run").out.split()[1] == "runs/de"
+    monkeypatch.setattr("difftag.training.run.finish", lambda *_: {"dev": {"scores": {}}})  # the export takes seconds
+    result = difftag("train", "de", server.setting, "--set=model=hmm", "--columns=upos", "--threads=1")
+    assert_fails(result, 0, "UD_German-GSD", "CC BY-NC-SA 3.0", "non-commercial", "1 of the 10 training sentences")
+    assert "\x1b" not in result.err
+    assert (tmp_path / "runs/de-hmm/metrics.json").exists()
+    assert "non-commercial" in difftag("prepare", "German", server.setting).err
+    assert server.requests == 1
+
+
+def test_own_files_take_the_place_of_a_treebanks(difftag, server, data):
+    server.body = archive(TREEBANK)
+    own = [f"--set=corpus.{split}={data}/dev.conllu" for split in ("train", "dev", "test")]
+    assert "licence" not in difftag("prepare", "de", server.setting, *own).err
+    assert server.requests == 0
+    result = difftag("prepare", "de", server.setting, own[0], "--json")
+    assert {split: facts["sentences"] for split, facts in result.json.items()} == {"train": 60, "test": 5}
+    assert "its licence is CC BY-SA 4.0\n" in result.err
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (archive(re.sub(rb"(?m)^(\d+)\t[^\t]+", rb"\1\t_", TREEBANK)), "has no text"),
+        (archive(TREEBANK, ["test"]), "UD_German-GDS has no training file"),
+        (archive(TREEBANK, []), "holds no treebank"),
+        (TREEBANK, "not a zip file"),
+        (b"", "did you mean UD_German-GSD?"),
+    ],
+    ids=range(5),
+)
+def test_an_unusable_treebank_is_refused(difftag, server, tmp_path, body, message):
+    server.body = body
+    assert_fails(difftag("train", "UD_German-GDS", server.setting, "-o", tmp_path / "run"), 1, message)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("command", ["train", "prepare"])
+def test_an_unknown_language_gets_advice(difftag, server, command):
+    assert_fails(difftag(command, "germn", server.setting), 1, "did you mean German?")
+    for lacking in ("sw", "thai"):
+        result = difftag(command, lacking, server.setting)
+        assert_fails(result, 1, "has training data for are af, ar,")
+        assert "did you mean" not in result.err
+    assert_fails(difftag(command, "de.yaml", server.setting), 1, "no such file")
+
+
+def test_a_language_is_found_under_its_files_short_name_if_that_has_train(difftag, server, monkeypatch, tmp_path):
+    monkeypatch.setenv("DIFFTAG_DATA", str(tmp_path))
+    server.body = archive(TREEBANK)
+    (folder := tmp_path / "cy_ccg").mkdir()
+    for split, sentences, licence in [("test", 10, "CC BY-SA"), ("train", 5, "unknown")]:
+        (folder / f"cy_ccg-ud-{split}.conllu").write_bytes(TREEBANK)
+        result = difftag("prepare", "cy", server.setting, "--json")
+        assert result.json["train"]["sentences"] == sentences
+        assert f"licence is {licence}" in result.err
