@@ -7,6 +7,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from random import Random
 from statistics import mean
+from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from timing import DIFFTAG
 
@@ -17,20 +19,24 @@ def difftag(*arguments, text: str) -> str:
 
 
 def suspects(model: Path, text: str) -> None:
-    """Swap 1% of the UPOS tags at random, and count those among as many suspects."""
-    shares = []
-    for seed in range(5):
+    """Swap 1% of the UPOS tags at random, and count those among as many suspects. A recipe cross-validates."""
+    shares, start = [], perf_counter()
+    for seed in range(options.seeds):
         rng, rows = Random(seed), [line.split("\t") for line in text.split("\n")]
         words = [i for i, row in enumerate(rows) if row[0].isdigit()]
         tags, swapped = {rows[i][3] for i in words}, rng.sample(words, len(words) // 100)
         for i in swapped:
             rows[i][3] = rng.choice(sorted(tags - {rows[i][3]}))
         changed = "\n".join(map("\t".join, rows))
-        found = json.loads(
-            difftag("eval", model, "-", "--columns=upos", "--json", f"--suspects={len(swapped)}", text=changed)
-        )
+        with TemporaryDirectory() as folder:
+            (gold := Path(folder, "swapped.conllu")).write_text(changed, "utf-8")
+            flags = ["--columns=upos", "--json", "--quiet", f"--suspects={len(swapped)}", *passed_on]
+            found = json.loads(difftag("eval", model, gold, *flags, text=""))
         shares.append(len({suspect["line"] - 1 for suspect in found["suspects"]} & set(swapped)) / len(swapped))
-    print(f"found {mean(shares):.1%} of {len(swapped)} swaps; from {min(shares):.1%} to {max(shares):.1%} over 5 seeds")
+    print(
+        f"found {mean(shares):.1%} of {len(swapped)} swaps; from {min(shares):.1%} to {max(shares):.1%} "
+        f"over {len(shares)} seeds, in {(perf_counter() - start) / len(shares):.0f} s each"
+    )
 
 
 def invariance(model: Path, text: str) -> None:
@@ -55,10 +61,13 @@ def invariance(model: Path, text: str) -> None:
 
 
 MEASURES = {measure.__name__: measure for measure in (suspects, invariance)}
-parser = ArgumentParser(description=__doc__)
+parser = ArgumentParser(description=__doc__, epilog="For suspects, any other option goes to `difftag eval`.")
 parser.add_argument("measure", choices=MEASURES)
-parser.add_argument("model", type=Path)
+parser.add_argument("model", type=Path, help="for suspects in a training file, a recipe such as pos")
 parser.add_argument("gold", type=Path, help="CoNLL-U, plain or gzipped")
-options = parser.parse_args()
+parser.add_argument("--seeds", type=int, default=5, help="how many times to plant errors")
+options, passed_on = parser.parse_known_args()
+if passed_on and options.measure != "suspects":
+    parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
 with (gzip.open if options.gold.suffix == ".gz" else open)(options.gold, "rt", encoding="utf-8") as file:
     MEASURES[options.measure](options.model, file.read())

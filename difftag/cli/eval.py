@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from difftag.cli import options
 from difftag.cli.terminal import inert, print_json, print_table, say
-from difftag.errors import UsageError
+from difftag.errors import DifftagError, UsageError
 
 if TYPE_CHECKING:
     from difftag.evaluation.comparison import Comparison
@@ -18,15 +18,18 @@ _OF_FILES = ("raw", "report", "format", "encoding", "columns", "scheme", "word_c
 _MODES = {
     "a folder of runs": ("baseline", "split", "measure", "table", "plots", "decode"),
     "a model and a gold file": (*_OF_FILES, "suspects", "decode", "seed"),
+    "a recipe and a gold file": (*(name for name in _OF_FILES if name != "raw"), "suspects", "folds", "settings"),
     "two files": (*_OF_FILES, "task"),
 }
 _OF_ALL = ("first", "second", "json", "quiet", "device", "threads", "batch_size")
+_NEW_WORDS = 0.005  # a file with a smaller share of words that a model does not know may be what it learned from
 
 
 def evaluate(
     context: Context,
     first: Annotated[
-        Path, Argument(metavar="MODEL | GOLD | RUNS_DIR", help="A model, the gold file, or a folder of runs.")
+        Path,
+        Argument(metavar="MODEL | RECIPE | GOLD | RUNS_DIR", help="A model, a recipe, the gold file, or some runs."),
     ],
     second: Annotated[
         Path | None, Argument(metavar="[GOLD | PREDICTED]", help="The gold file, or the file to score.")
@@ -34,6 +37,8 @@ def evaluate(
     json: options.Json = False,
     raw: Annotated[bool, Option("--raw", help="Score from the gold file's untokenised text, as udeval does.")] = False,
     suspects: Annotated[int, Option(min=0, metavar="N", help="List the N gold tags most likely to be wrong.")] = 0,
+    folds: Annotated[int, Option(min=2, metavar="K", help="Recipe: find the suspects with K models.")] = 5,
+    settings: options.Settings = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with the details.")] = None,
     baseline: Annotated[
         str | None, Option(metavar="KEY=VALUE", help="Runs: compare with these.  [default: model=crf]")
@@ -58,7 +63,10 @@ def evaluate(
     batch_size: options.BatchSize = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Score a model on a gold file, a tagged file against a gold one, or a folder of runs."""
+    """Score a model on a gold file, a tagged file against a gold one, or a folder of runs.
+
+    With a recipe for the model, as in `eval pos train.conllu --suspects 50`, it cross-validates.
+    """
     if second is None:
         if not first.is_dir():
             raise UsageError(f"{first} is no folder of runs; otherwise, expected MODEL GOLD or GOLD PREDICTED")
@@ -66,6 +74,7 @@ def evaluate(
 
     from zipfile import is_zipfile
 
+    from difftag.config import languages, packaged
     from difftag.formats.options import FileOptions
     from difftag.model.archive import locate
 
@@ -74,7 +83,10 @@ def evaluate(
     if raw and (suspects or report):
         raise UsageError("--suspects and --report need the gold words, and cannot go with --raw")
     files, first = FileOptions(format, word_column, label_column, encoding), locate(first)
-    if first.suffix == ".pt" or first.is_dir() or (first.is_file() and is_zipfile(first)):
+    if first.suffix in (".yaml", ".yml") or (not first.is_file() and str(first) in packaged.names()):
+        return _of_recipe(_options_for("a recipe and a gold file", context), context, packaged.find(str(first)), second)
+    is_missing_model = not first.exists() and (suspects or languages.treebank_of(str(first)))
+    if first.suffix == ".pt" or first.is_dir() or is_missing_model or (first.is_file() and is_zipfile(first)):
         return _of_model(_options_for("a model and a gold file", context), first, second, files)
     return _of_files(_options_for("two files", context), first, second, files)
 
@@ -83,7 +95,7 @@ def _options_for(mode: str, context: Context) -> dict[str, Any]:
     """The options, if all that were given apply to this way of calling `eval`."""
     for option in context.command.params:
         name = str(option.name)
-        if name not in (*_MODES[mode], *_OF_ALL) and context.params[name] != option.default:
+        if name not in (*_MODES[mode], *_OF_ALL) and context.params[name] not in (option.default, ()):
             others = " or ".join(other for other, names in _MODES.items() if name in names)
             hint = "; choose the column with --measure" if name == "columns" else ""
             raise UsageError(f"{option.opts[0]} is for {others}, and not for {mode}{hint}")
@@ -123,10 +135,45 @@ def _of_model(given: dict[str, Any], model: Path, path: Path, files: "FileOption
     summary = comparison.summary()
     if given["suspects"]:
         summary["suspects"] = disagreements(comparison, given["suspects"])
+        if not given["quiet"] and 1 - pipeline.predictor.spec.lexicon.knows(comparison.gold.words).mean() < _NEW_WORDS:
+            say(
+                f"warning: the model knows nearly every word of {path}. If it was trained on that file, it has learned "
+                "its mistakes too: name a recipe such as pos or ner in the model's place, to cross-validate"
+            )
     if pipeline.predictor.spec.diffusion:
         summary["calls"] = of_model.after_each_call(pipeline, comparison, how)
     _write_report(given, comparison, model.name)
     return _show(given, summary)
+
+
+def _of_recipe(given: dict[str, Any], context: Context, path: Path, gold: Path) -> None:
+    if not given["suspects"]:
+        raise UsageError(f"{given['first']} is a recipe: add --suspects N to cross-validate, or score a trained model")
+
+    from dataclasses import replace
+
+    from difftag.cli.progress import Display
+    from difftag.config import languages, loader
+    from difftag.evaluation.suspects import disagreements
+
+    overrides = [
+        *(given["settings"] or ()),
+        *options.as_settings(train__batch_size=given["batch_size"]),
+        *options.reading_settings(context),
+    ]
+    if treebank := None if gold.is_file() else languages.treebank_of(str(gold)):
+        recipe = loader.load(path, [*overrides, f"data={treebank}", "corpus.train="])
+    else:
+        recipe = loader.load(path, [*overrides, *options.as_settings(corpus__train=[gold]), "corpus.name=null"])
+    recipe = replace(recipe, corpus=replace(recipe.corpus, dev=None, test=None))
+
+    from difftag.training.cross_validation import cross_validate
+
+    with Display(given["quiet"]) as display:
+        comparison = cross_validate(recipe, given["folds"], display, given["device"], given["threads"])
+    _write_report(given, comparison, f"{path.stem}, cross-validated")
+    suspects = disagreements(comparison, given["suspects"])
+    _show(given, comparison.summary() | {"folds": given["folds"], "suspects": suspects})
 
 
 def _of_files(given: dict[str, Any], first: Path, second: Path, files: "FileOptions") -> None:
@@ -158,6 +205,8 @@ def _write_report(given: dict[str, Any], comparison: "Comparison", system: str) 
 def _show(given: dict[str, Any], summary: dict[str, Any]) -> None:
     from difftag.cli.scores import print_scores, print_suspects
 
+    if all(scores.get("scored_words") == 0 for scores in summary["scores"].values()):
+        raise DifftagError("no word can be scored: entities need a sentence in which every word has a gold tag")
     if given["json"]:
         print_json(summary)
     elif "suspects" in summary:

@@ -1,7 +1,10 @@
 """Gold tags beside predicted ones for the same words, and the scores that follow."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +23,12 @@ class Comparison:
 
     gold: Corpus
     answers: dict[str, Answers]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Comparison"]) -> "Comparison":
+        """One after another. They have the same columns, and come from models of one recipe."""
+        answers = {name: _joined([part.answers[name] for part in parts]) for name in parts[0].answers}
+        return cls(Corpus.joined([part.gold for part in parts]), answers)
 
     def summary(self) -> Scores:
         """Everything that `eval` reports."""
@@ -74,6 +83,17 @@ class Comparison:
     def _jointly(self, measure: str, columns: list[str]) -> dict[str, Ints]:
         scored, right = np.all([self.matches(name) for name in columns], axis=0)
         return metrics.by_sentence(measure, scored, right, self.gold.lengths)
+
+
+def _joined(parts: list[Answers]) -> Answers:
+    joined: dict[str, Any] = {}
+    for field in fields(Answers):
+        values = [getattr(part, field.name) for part in parts]
+        if isinstance(values[0], np.ndarray):
+            joined[field.name] = np.concatenate(values)
+        elif isinstance(values[0], list):
+            joined[field.name] = list(chain.from_iterable(values))
+    return replace(parts[0], **joined)
 
 
 def _ratio(counts: Ints) -> float | None:

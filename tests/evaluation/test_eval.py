@@ -89,6 +89,12 @@ def test_a_file_with_nothing_to_score_is_an_error(difftag, pos, name, message):
     assert_fails(result, 1, message)
 
 
+def test_entities_in_no_complete_sentence_are_not_scored_as_zero(difftag, ner, write):
+    gold = write("gold.bio", "see\tO\nAskel\tB-LOC\nfish\t_\n\n")
+    for first in (ner, gold):
+        assert_fails(difftag("eval", first, gold), 1, "no word can be scored")
+
+
 def test_a_partly_tagged_file_is_scored_where_it_is_tagged(difftag, pos):
     assert "scored 7 of 18 words" in difftag("eval", pos, CASES / "partial.conllu").out
 
