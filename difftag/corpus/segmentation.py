@@ -20,7 +20,11 @@ from difftag.text.spans import Span
 def as_graphemes(corpus: Corpus) -> Corpus:
     """A corpus of words, with its running text, as one of tagged graphemes."""
     # A file that never says SpaceAfter=No shows word boundaries, not real spaces, unless its words hold spaces too.
-    spaces_are_real = any(not token.space_after or " " in token.form for tokens in corpus.text for token in tokens)
+    with_real_spaces = {
+        source
+        for source, tokens in zip(corpus.sources, corpus.text, strict=True)
+        if any(not token.space_after or " " in token.form for token in tokens)
+    }
     stretches: list[list[str]] = []
     owners = []
     for number, sentence in enumerate(corpus.text):
@@ -32,7 +36,7 @@ def as_graphemes(corpus: Corpus) -> Corpus:
                     owners.append(number)
                 stretches[-1].append(part)
                 after_space = False
-            after_space |= spaces_are_real and token.space_after
+            after_space |= token.space_after and corpus.sources[number] in with_real_spaces
     units, lengths = graphemes(map("".join, stretches))
     lines = np.repeat(corpus.lines[np.cumsum(corpus.lengths) - 1][owners], lengths)
     sources, ids = [corpus.sources[i] for i in owners], [corpus.ids[i] for i in owners]
