@@ -86,8 +86,10 @@ class ColumnsBlock(TableBlock):
 
     def spliced(self, reading: Record) -> str:
         layout = self.layout
-        in_place = sorted((layout.fields[column], column) for column in reading.tags if column in layout.fields)
-        edits = [(self._ranges(number), self.written(reading.tags[column])) for number, column in in_place]
+        in_place = {layout.fields[column]: tags for column, tags in reading.tags.items() if column in layout.fields}
+        if layout.chance is not None:
+            in_place[layout.chance] = self._chances_after(in_place, layout.chance)
+        edits = [(self._ranges(number), self.written(in_place[number])) for number in sorted(in_place)]
         added = {column: tags for column, tags in reading.tags.items() if column not in layout.fields}
         blank = "" if layout.header and layout.delimiter in SPREADSHEET_DELIMITERS else BLANK
         added |= {key: [value or blank for value in values] for key, values in confidence.notes_of(reading).items()}
@@ -102,6 +104,14 @@ class ColumnsBlock(TableBlock):
         titles = raw_fields(layout.header, layout.delimiter)
         header = layout.delimiter.join([*titles[:kept], *self.written(list(added)), *titles[layout.width :]])
         return f"\n{text}".replace(f"\n{layout.header}\n", f"\n{header}\n")[1:]
+
+    def _chances_after(self, tags: Mapping[int, list[str]], number: int) -> list[str]:
+        """The field of the readings' probabilities, emptied for each sentence that these fields' `tags` change."""
+        chances, old = self.values(number), {field: self.values(field) for field in tags}
+        for start, end in self.record.bounds:
+            if any(tags[field][start:end] != cells[start:end] for field, cells in old.items()):
+                chances[start:end] = [""] * (end - start)
+        return chances
 
     def _ranges(self, number: int) -> Ranges:
         return self.table.field(self.sentences.rows, number)

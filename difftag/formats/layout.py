@@ -49,6 +49,7 @@ class Layout:
     final: str | None = None  # or its value at the last word; with neither, any new value starts a sentence
     document: int | None = None  # a field that names the documents
     reading: int | None = None  # a field that numbers a sentence's several readings
+    chance: int | None = None  # the field after that one, if it has each reading's probability
     fields: Mapping[str, int] = field(default_factory=dict)  # of the columns that could be told
     label: int | None = None  # in labelled data, the tags that a recipe learns unless it names one of those
     probabilities: int = 0  # how many fields at the end are confidences of an earlier tagging
@@ -107,10 +108,14 @@ class Sample:
         keys = [i for i, title in enumerate(self.titles) if _SENTENCE_TITLE.fullmatch(title)]
         if keys:
             layout = replace(layout, sentence=keys[0], restart=None, word=max(layout.word, int(keys[0] == 0)))
+        reading = next((i for i, title in enumerate(self.titles) if title in _READING_TITLES and keys), None)
         layout = replace(
             self._with_final_tag(layout),
             document=next((i for i, title in enumerate(self.titles) if _DOCUMENT_TITLE.fullmatch(title)), None),
-            reading=next((i for i, title in enumerate(self.titles) if title in _READING_TITLES and keys), None),
+            reading=reading,
+            chance=next(
+                (i for i, title in enumerate(self.titles) if title == "probability" and i - 1 == reading), None
+            ),
         )
         if word is None:
             word = titled[-1] if titled else layout.word

@@ -21,7 +21,6 @@ from difftag.text.running import Outline, RunningText
 
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*)")
 _OPENING = re.compile(r"#\s*new(doc|par)(?:\s+id\s*=(.*)|\s*)")
-_FACTS = re.compile(r"^# (?:rank|draw) = [0-9]+\n# probability = [0-9.e-]+\n", re.MULTILINE)
 _UNWANTED = re.compile(r"\r(?=\n)|^\ufeff", re.MULTILINE)
 
 
@@ -72,6 +71,7 @@ class TableBlock(Block):
     end_row: int  # the rows from here on are not to be written
 
     separator: ClassVar[str] = "\n"  # goes between two copies of a sentence
+    facts: ClassVar = re.compile(r"^# (?:rank|draw) = [0-9]+\n# probability = [0-9.e-]+\n", re.MULTILINE)  # of a copy
 
     @property
     @abstractmethod
@@ -172,19 +172,26 @@ class TableBlock(Block):
 
     def labelled(self, lines: list[str], number: int, facts: Mapping[str, str]) -> list[str]:
         """The lines of the `number`th copy of a sentence, with `facts` about that copy."""
-        lines = _FACTS.sub("", "\n".join(lines)).split("\n")
+        lines = self.without_facts(lines)
         if number > 1:
             lines = [f"{line.rstrip()}.{number}" if _SENTENCE_ID.match(line) else line for line in lines]
             lines = [line for line in lines if not _OPENING.fullmatch(line)]
         head = next((i for i, line in enumerate(lines) if not line.startswith("# ")), 0)
         return [*lines[:head], *(f"# {key} = {value}" for key, value in facts.items()), *lines[head:]]
 
+    def without_facts(self, lines: list[str]) -> list[str]:
+        """A sentence's lines, less the rank and probability of an earlier tagging."""
+        return self.facts.sub("", "\n".join(lines)).split("\n")
+
     def _without_stale_facts(self, text: str) -> str:
         """A sentence whose tags have changed loses the rank and probability of an earlier tagging."""
-        if "# probability = " not in text:
+        if " probability" not in text or not self.facts.search(text):
             return text
-        pairs = zip(text.split("\n\n"), self.table.text.split("\n\n"), strict=False)
-        return "\n\n".join(new if new == old else _FACTS.sub("", new) for new, old in pairs)
+        new, old = text.split("\n"), self.table.text.split("\n")
+        for start, end in reversed(self.sentences.extents.tolist()):
+            if new[start:end] != old[start:end]:
+                new[start:end] = self.without_facts(new[start:end])
+        return "\n".join(new)
 
     def _interleaved(self, readings: list[Record], texts: list[str]) -> str:
         """Each sentence followed by its other readings, each under its number and probability."""

@@ -23,6 +23,7 @@ class VerticalBlock(ColumnsBlock):
     """Words among lines of markup, with `&`, `<` and `>` escaped."""
 
     separator = "</s>\n<s>\n"
+    facts = re.compile(r'^<reading (?:rank|draw)="[0-9]+" probability="[0-9.e-]+"/>\n', re.MULTILINE)
 
     def values(self, number: int) -> list[str]:
         return markup.unescaped(self.table.cut(self._ranges(number)))
@@ -40,7 +41,7 @@ class VerticalBlock(ColumnsBlock):
         return super().closes_sentence(row) or self.table.line(row).startswith("</")
 
     def labelled(self, lines: list[str], number: int, facts: Mapping[str, str]) -> list[str]:
-        return [markup.reading_element(facts), *lines]
+        return [markup.reading_element(facts), *self.without_facts(lines)]
 
 
 class Vertical(Columns):
@@ -64,4 +65,4 @@ class Vertical(Columns):
             return Layout()
         layout = super()._layout(file, head)
         sentence = layout.sentence if layout.final else None
-        return replace(layout, header=None, sentence=sentence, document=None, reading=None)
+        return replace(layout, header=None, sentence=sentence, document=None, reading=None, chance=None)

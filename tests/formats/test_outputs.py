@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import conllu
@@ -105,6 +106,20 @@ def test_every_format_has_room_for_several_readings(difftag, pos, write, to):
         "tag", pos, write("in", "the fish\n"), "-f", "text", "--to", to, "--n-best=3", "--columns=upos"
     ).out
     assert output.count("fish") == {"conllu": 6, "jsonl": 4}.get(to, 3)
+
+
+def test_a_reading_that_is_tagged_again_keeps_its_probability_only_if_it_stays_the_same(difftag, pos, write):
+    def tag(path, *options):
+        return difftag("tag", pos, path, "--columns=upos", *options).out
+
+    text = write("in.txt", "the fish")
+    vertical = write("a.vrt", tag(text, "--to=vertical", "--n-best=3"))
+    assert re.findall('rank="(.)"', tag(vertical)) == ["1"]
+    assert re.findall('rank="(.)"', tag(vertical, "--n-best=2")) == ["1", "2"] * 3
+    sheet = write("a.csv", tag(text, "--to=csv", "--n-best=3"))
+    before, after = (list(csv.DictReader(rows.splitlines())) for rows in (sheet.read_text(), tag(sheet)))
+    assert [row["probability"] for row in after] == [before[0]["probability"]] * 2 + [""] * 4
+    assert [row["rank"] for row in after] == list("112233")  # which is all that parts the copies
 
 
 def test_offsets_are_refused_where_they_have_no_place(difftag, pos):
