@@ -18,7 +18,9 @@ _Files = Annotated[list[Path] | None, Option(metavar="FILE", help="Your own file
 
 def train(
     context: Context,
-    recipe: Annotated[str, Argument(metavar="RECIPE", help="A YAML file, or a packaged recipe's name.")],
+    recipe: Annotated[
+        str, Argument(metavar="RECIPE", help="A YAML file, a packaged recipe, a language or a treebank.")
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="The run's folder.  [default: under runs/]")
     ] = None,

@@ -22,6 +22,7 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from difftag.config import languages
 from difftag.devices import is_out_of_memory
 from difftag.errors import DifftagError, first_line
 from difftag.model import format1
@@ -182,4 +183,5 @@ def _check_exists(path: Path) -> None:
     if path.is_dir():
         raise DifftagError(f"{path}: is a folder; expected a model file, such as {path / 'model.pt'}")
     if not path.exists():
-        raise DifftagError(f"{path}: no such model file; the bundled models are {', '.join(bundled_names())}")
+        advice = languages.how_to_train(str(path))
+        raise DifftagError(f"{path}: no such model file; the bundled models are {', '.join(bundled_names())}{advice}")

@@ -15,6 +15,7 @@ from difftag.training.lemmatizer import Examples, corrected, learn_lemmatizer
 from difftag.training.listener import Listener
 from difftag.training.parent import Parent
 from difftag.training.tokenizer.learn import learn_tokenizer
+from difftag.training.tokenizer.mixed import with_plausible_spaces
 from difftag.training.tokenizer.spacing import has_raw_text
 
 _GOOD_ENOUGH = {TOKENIZER: 97, LEMMATIZER: 90}  # a parent's score on the training data, to be kept without a rival
@@ -67,7 +68,7 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
 
 
 def tokenizer_for(dataset: Dataset) -> LearnedTokenizer | TableTokenizer:
-    train, dev = dataset.splits["train"], dataset.splits["dev"]
+    train, dev = with_plausible_spaces(dataset.splits["train"], dataset.recipe.seed), dataset.splits["dev"]
     if dataset.recipe.tokenizer == "tables":
         return TableTokenizer.learn(train.text)
     return learn_tokenizer(train.in_paragraphs(), dev.in_paragraphs(), dataset.recipe.seed)

@@ -39,6 +39,8 @@ class Dataset:
         paths = datasets.locate(recipe.corpus, listener.download)
         if not paths:
             raise DifftagError("the recipe names no data: give it --train FILE, or --set data=NAME")
+        if credit := datasets.credit(recipe.corpus, paths):
+            listener.note(credit)
         faults: list[Fault] = []
         files = {split: list(_opened(of_split, recipe, faults)) for split, of_split in paths.items()}
         first = next(iter(files.values()))
