@@ -46,7 +46,15 @@ class RunFolder:
 
     @property
     def state(self) -> str:
-        return "finished" if self.finished else "unfinished" if self.checkpoint.exists() else "new"
+        if self.finished:
+            return "finished"
+        has_teacher = self.teacher.path.is_dir() and self.teacher.state != "new"
+        return "unfinished" if self.checkpoint.exists() or has_teacher else "new"
+
+    @property
+    def teacher(self) -> "RunFolder":
+        """Where the run trains its teacher, if that is named by a recipe."""
+        return RunFolder(self.path / "teacher")
 
     def check_holds(self, recipe: Recipe) -> None:
         """Refuse to take a run of other settings for one of `recipe`."""
@@ -68,10 +76,12 @@ class RunFolder:
             raise DifftagError(f"{file}: is damaged: {error}") from error
 
     def continued(self, recipe: Recipe) -> Recipe:
-        """`recipe`, with what it takes to go on with a run of format 1: its columns, and its ways to learn them."""
+        """`recipe`, with the layers that the run kept, and for a run of format 1 its columns and ways to learn them."""
         held = self.settings() if self.state != "new" and self.recipe.exists() else None
         if held is None:
             return recipe
+        if recipe.encoder.drop_idle and not recipe.encoder.layers:
+            recipe = replace(recipe, encoder=replace(recipe.encoder, layers=held.get("encoder.layers")))
         earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
         if earlier != format1.RECIPE:
             return recipe
@@ -114,9 +124,9 @@ class RunFolder:
             )
 
     def check_free(self, resume: bool, overwrite: bool) -> None:
-        if overwrite or (resume and (self.checkpoint.exists() or not self.model.exists())):
+        if overwrite or (resume and (self.state == "unfinished" or not self.model.exists())):
             return
-        if self.checkpoint.exists():
+        if self.state == "unfinished":
             raise DifftagError(
                 f"{self.path} holds an unfinished run: add --resume to go on, or --overwrite to start anew"
             )
@@ -136,6 +146,12 @@ class RunFolder:
                 for leftover in self.path.glob(f".{file.name}.*.partial"):
                     leftover.unlink()
             yield
+
+    def forget(self) -> None:
+        """Make way for a new run, and for its teacher. The old models stay until they are replaced."""
+        for folder in (self, self.teacher):
+            for file in (folder.checkpoint, folder.metrics, folder.recipe):
+                file.unlink(missing_ok=True)
 
     def begin(self, recipe: Recipe, is_new: bool) -> None:
         """In this order, a kill at any point leaves nothing that could pass for a part of the new run."""

@@ -76,7 +76,9 @@ class Archive:
         return self.zip.read(f"{self.top}/{name}")
 
     def write(self, name: str, data: bytes) -> None:
-        self.zip.writestr(zipfile.ZipInfo(f"{self.top}/{name}"), data)  # with no date, so that runs repeat
+        """Descriptions are compressed, since they hold the vocabularies. Arrays would gain little, and open slowly."""
+        method = zipfile.ZIP_DEFLATED if name.endswith("/spec.json") else zipfile.ZIP_STORED
+        self.zip.writestr(zipfile.ZipInfo(f"{self.top}/{name}"), data, method)  # with no date, so that runs repeat
 
     def share(self, name: str, data: bytes) -> str:
         """The name of a member that holds `data`: one of torch's tensors if it can, else a new one."""

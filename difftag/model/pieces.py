@@ -1,5 +1,6 @@
 """How pretrained knowledge sees words: as rows of its own vocabulary. Row 0 is padding, and id i is row i + 1."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -49,12 +50,19 @@ class Subwords:
     closing: list[int]
     window: int  # the most rows that the encoder reads at once
 
+    @staticmethod
+    def describe(tokenizer: dict[str, Any]) -> str:
+        """A tokenizer's description, as the compact JSON that this class holds."""
+        return json.dumps(tokenizer, ensure_ascii=False, separators=(",", ":"))
+
+    def ids(self, forms: list[str]) -> list[Ints]:
+        """All the pieces of each word, as the tokenizer numbers them."""
+        ids, owners = self._cut(forms)
+        return np.split(ids, np.searchsorted(owners, np.arange(1, len(forms))))
+
     def encode(self, forms: list[str]) -> Ints:  # (words, MAX_PIECES)
-        # The space marks the start of a word for byte-level vocabularies. Others drop it.
-        spaced = [f" {word}" for word in forms]
-        # Only the batch call lets other threads run meanwhile.
-        [found] = self._tokenizer.encode_batch([spaced], is_pretokenized=True, add_special_tokens=False)
-        rows, owners = np.array(found.ids, np.int64) + 1, np.array(found.word_ids, np.int64)
+        ids, owners = self._cut(forms)
+        rows = ids + 1
         places = np.minimum(positions_of(np.bincount(owners)), MAX_PIECES - 1)
         pieces = np.zeros((len(forms), MAX_PIECES), np.int64)
         pieces[:, 0] = self.unknown
@@ -88,6 +96,14 @@ class Subwords:
 
         window = np.clip((first - margin) // stride, 0, windows[:, None] - 1)
         return rows, (starts_of(windows)[:, None] + window) * len(position) + head + first - window * stride
+
+    def _cut(self, forms: list[str]) -> tuple[Ints, Ints]:
+        """The ids of the words' pieces, end to end, and the word that each belongs to."""
+        # The space marks the start of a word for byte-level vocabularies. Others drop it.
+        spaced = [f" {word}" for word in forms]
+        # Only the batch call lets other threads run meanwhile.
+        [found] = self._tokenizer.encode_batch([spaced], is_pretokenized=True, add_special_tokens=False)
+        return np.array(found.ids, np.int64), np.array(found.word_ids, np.int64)
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from difftag.errors import DifftagError
+from difftag.nn.tables import StoredTable
 
 _NAMES_CODE = re.compile(
     r"^_|implementation|kernels|^kernel_config|^auto_map|^custom_|^quantization_config|remote_code"
@@ -74,6 +75,16 @@ class Pretrained(nn.Module):
         self.project = nn.Linear(transformer.config.hidden_size, width)
 
     def forward(self, sequences: Tensor) -> Tensor:  # (W, L, width)
+        return self.project(self.read(sequences).last_hidden_state)
+
+    def read(self, sequences: Tensor, **options: bool) -> Any:
+        """The transformer's own output for rows of pieces (W, L)."""
         mask = sequences > 0
         ids = (sequences - 1).masked_fill(~mask, self.padding)
-        return self.project(self.transformer(input_ids=ids, attention_mask=mask.long()).last_hidden_state)
+        return self.transformer(input_ids=ids, attention_mask=mask.long(), **options)
+
+    def store_table(self) -> None:
+        """Put the pieces' vectors in int8. They are most of a multilingual encoder."""
+        table = self.transformer.get_input_embeddings()
+        if type(table) is nn.Embedding:  # a subclass does more than look rows up
+            self.transformer.set_input_embeddings(StoredTable(table.weight, int8=True))

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from difftag import devices
 from difftag.files import save_with, whole_file
 from difftag.model.archive import FORMAT, Archive, Component, ModelFile, reading
 from difftag.model.spec import ModelSpec
 from difftag.nn.export import Graphs
+from difftag.nn.int8_layers import dequantised
 from difftag.nn.network import Network
 
 
@@ -29,12 +31,25 @@ def save_model(
 
 
 def load_network(spec: ModelSpec, file: ModelFile, device: str) -> Network:
+    """Its word tables are as the file has them, and any pretrained encoder is in float32."""
     with reading(file.path):
-        if damaged := file.zip.testzip():  # torch does not check
-            raise ValueError(f"{damaged} fails its checksum")
+        weights = _stored_weights(file)
+        encoder = {name: weights.pop(name) for name in list(weights) if name.startswith("pretrained.")}
         network = Network(spec).stored(spec.architecture.int8_tables)
-        network.load_state_dict(torch.load(file.reopened(), map_location="cpu", weights_only=True)["weights"])
+        network.load_state_dict(weights | dequantised(encoder))
     if device != "cpu":
         devices.configure_cudnn()
     network.mixed = devices.mixed_precision(device, spec.architecture.precision, spec.parameters)
     return network.to(device)
+
+
+def float_weights(file: ModelFile) -> dict[str, Tensor]:
+    """A tagger's weights in float32. Each table and each layer has a plain `weight`, however it is stored."""
+    with reading(file.path):
+        return dequantised(_stored_weights(file))
+
+
+def _stored_weights(file: ModelFile) -> dict[str, Tensor]:
+    if damaged := file.zip.testzip():  # torch does not check
+        raise ValueError(f"{damaged} fails its checksum")
+    return torch.load(file.reopened(), map_location="cpu", weights_only=True)["weights"]

@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime
 
 from difftag.arrays import Array
+from difftag.text.batches import batches
 
 STAGES = {
     "embed": ("features", "characters", "pieces"),
@@ -16,6 +17,8 @@ STAGES = {
     "score": ("state",),
 }
 """Each graph's inputs. There is a `score` graph for each column: `score0`, `score1` and so on."""
+
+_PIECES = 256  # that a pretrained encoder reads at once
 
 
 class OnnxScorer:
@@ -34,7 +37,14 @@ class OnnxScorer:
         return self._run("embed", features, characters, pieces)[0]
 
     def contextualise(self, sequences: Array) -> Array:
-        return self._run("contextualise", sequences)[0]
+        """A few rows at a time, without the padding that they share. Their activations then stay in the cache."""
+        lengths = (sequences > 0).sum(1)
+        groups = batches(lengths, _PIECES)
+        parts = [self._run("contextualise", sequences[group.sentences, : group.lengths.max()])[0] for group in groups]
+        states = np.zeros((*sequences.shape, parts[0].shape[2]), np.float32)
+        for group, part in zip(groups, parts, strict=True):
+            states[group.sentences, : part.shape[1]] = part
+        return states
 
     def encode(self, vectors: Array, bigrams: Array, mask: Array) -> Array:
         return self._run("encode", vectors, bigrams, mask)[0]

@@ -39,6 +39,8 @@ def finish(
     recipe, dev, device = dataset.recipe, dataset.tagged("dev"), str(network.device)
     spec = replace(spec, parameters=sum(p.numel() for p in network.dense()))
     network = network.stored(spec.architecture.int8_tables)
+    if network.pretrained and spec.architecture.int8_tables:
+        network.pretrained.store_table()
     spec = tuned(spec, network, dataset.tagged("train"), dev)
     stop_if_told()
     components = {TAGGER: Component.of(spec.to_json(), {})}
@@ -48,7 +50,7 @@ def finish(
         save_model(folder.model, network, components, _shareable(recipe), None)
     stop_if_told()
     try:
-        graphs, report = export(spec, network, dev, recipe.int8, listener)
+        graphs, encoder, report = export(spec, network, dev, recipe.int8, listener)
     except Exception as error:
         stop_if_told()
         if devices.is_out_of_memory(error):
@@ -57,8 +59,9 @@ def finish(
             f"the export failed: {first_line(error)}\n{folder.model} is saved all the same, and tags more slowly, "
             "through torch; --resume tries the export again"
         ) from error
+    network.pretrained = encoder  # so that the file holds its weights once
     save_model(folder.model, network, components, _shareable(recipe), graphs)
-    del graphs
+    del graphs, encoder
     stop_if_told()
     with ModelFile(folder.model) as file:
         pipeline = Pipeline.load(file, device, threads=1)

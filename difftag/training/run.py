@@ -17,13 +17,16 @@ from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
 from difftag.training import checkpoints
 from difftag.training.dataset import Dataset
+from difftag.training.depth import useful_layers
 from difftag.training.finish import finish
 from difftag.training.listener import Listener
 from difftag.training.loop import Trainer
 from difftag.training.process_group import ProcessGroup, joined
 from difftag.training.setup import set_up
 from difftag.training.signals import deferred_signals
+from difftag.training.teacher_run import taught_by, teacher_recipe
 from difftag.training.tuning import dev_score
+from difftag.training.untagged import check_readable
 
 _SAVE_EVERY = 120.0  # seconds, within a long epoch
 _WORK_PER_SAVE = 20  # times as long as saving takes, at least
@@ -67,7 +70,8 @@ class _Run:
         self.folder, self.listener, self.group = folder, listener, group
         self.resume, self.overwrite = resume, overwrite
 
-    def run(self, recipe: Recipe, threads: int | None) -> dict[str, Any]:
+    def run(self, recipe: Recipe, threads: int | None, data: Dataset | None = None) -> dict[str, Any]:
+        """A teacher is given the `data` that its student has read."""
         folder = self.folder
         if self.resume:
             recipe = self._continued(recipe)
@@ -75,12 +79,14 @@ class _Run:
                 self.listener.note(f"{folder.path} is already finished")
                 return json.loads(folder.metrics.read_bytes()) if self.group.leads else {}
         with ExitStack() as held:
-            dataset, saved = self._start(recipe, held)
+            dataset, saved = self._start(recipe, data, held)
+            dataset = self._with_teacher(dataset, threads)
             # Sums are split between threads, so their number is part of what makes a run repeat.
             threads = threads or (
                 saved["threads"] if saved else max(1, devices.usable_cores() // self.group.local_size)
             )
             configure(threads, recipe.seed)
+            dataset = self._with_layers(dataset)
             trainer = self._trainer(dataset, saved)
             del saved
             with deferred_signals() as received:
@@ -95,18 +101,48 @@ class _Run:
                 self.folder.check_holds(recipe)
         return self.group.share(recipe)
 
-    def _start(self, recipe: Recipe, held: ExitStack) -> tuple[Dataset, dict[str, Any] | None]:
+    def _start(self, recipe: Recipe, data: Dataset | None, held: ExitStack) -> tuple[Dataset, dict[str, Any] | None]:
         """Read the data, and only then claim the folder. Gives any checkpoint to go on from."""
         folder, saved = self.folder, None
         with self.group.leader_first():
             if self.group.leads:
                 folder.check_free(self.resume, self.overwrite)
-            dataset = Dataset.read(recipe, self.listener).for_training(self.listener)
+            if data:
+                dataset = replace(data, recipe=recipe, hashes={split: data.hashes[split] for split in data.files})
+            else:
+                dataset = Dataset.read(recipe, self.listener).for_training(self.listener)
             if self.group.leads:
                 held.enter_context(folder.claimed())
                 folder.check_free(self.resume, self.overwrite)
                 saved = checkpoints.load(folder) if self.resume and folder.checkpoint.exists() else None
         return dataset, self.group.share(saved)
+
+    def _with_teacher(self, dataset: Dataset, threads: int | None) -> Dataset:
+        """Train the teacher in a folder within this one, if it is named by a recipe."""
+        if (recipe := teacher_recipe(dataset.recipe)) is None:
+            return dataset
+        with self.group.leader_first():
+            if self.group.leads:
+                check_readable(dataset)
+                if self.overwrite:
+                    self.folder.forget()
+        folder = self.folder.teacher
+        self.listener.note(f"first the teacher, {dataset.recipe.distill.teacher}, in {folder.path}")
+        _Run(folder, self.listener, self.group, self.resume, self.overwrite).run(recipe, threads, dataset)
+        self.group.share(None)  # the others wait here for the leader's export
+        self.listener.note("now the student")
+        return taught_by(dataset, folder.model)
+
+    def _with_layers(self, dataset: Dataset) -> Dataset:
+        """Settle `encoder.layers`, if dev is to choose it."""
+        recipe, layers = dataset.recipe, None
+        if recipe.encoder.layers or not recipe.encoder.drop_idle:
+            return dataset
+        with self.group.leader_first(), torch.random.fork_rng([]):  # so that the settled recipe repeats the run
+            if self.group.leads:
+                layers = useful_layers(dataset, self.group.device, self.listener)
+        encoder = replace(recipe.encoder, layers=self.group.share(layers))
+        return replace(dataset, recipe=replace(recipe, encoder=encoder))
 
     def _trainer(self, dataset: Dataset, saved: dict[str, Any] | None) -> Trainer:
         group = self.group

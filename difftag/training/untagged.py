@@ -9,6 +9,7 @@ from difftag.formats.options import FileOptions
 from difftag.model.lexicon import normalise
 from difftag.text.graphemes import graphemes
 from difftag.text.tokens import Tokenizer
+from difftag.tokenizer.plain import Spaces
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 
@@ -34,15 +35,19 @@ class HeldOut:
         yield from ("".join(plain[i : i + _RUN]) for i in range(len(plain) - _RUN + 1))
 
 
+def check_readable(dataset: Dataset) -> None:
+    """Refuse text that `untagged` would fail on for certain, before a teacher is trained for it."""
+    for path in map(Path, dataset.recipe.distill.text):
+        if not path.is_fifo():  # which gives its text only once
+            _opened(path, dataset, Spaces)
+
+
 def untagged(dataset: Dataset, tokenizer: Callable[[], Tokenizer], listener: Listener) -> Iterator[list[Sentence]]:
     """Each file's sentences, in the units that the model tags, without repeats. Raw text goes through `tokenizer`."""
-    settings = dataset.recipe.distill
-    options = FileOptions(settings.format, encoding=dataset.recipe.corpus.encoding)
     held_out = HeldOut(s for split in dataset.splits if split != "train" for s in dataset.tagged(split).sentences())
     seen = set(dataset.tagged("train").sentences())
-    for number, path in enumerate(map(Path, settings.text), 1):
-        needs_cutting = options.format_of(path) in ("raw", "xml", "jsonl") and not dataset.of_graphemes
-        file = LabelledFile(path, options, options.reader(path, tokenizer) if needs_cutting else None)
+    for number, path in enumerate(map(Path, dataset.recipe.distill.text), 1):
+        file = _opened(path, dataset, tokenizer)
         dataset.hashes[f"untagged {number}"] = file.sha256
         sentences = file.corpus({}).sentences()
         if dataset.of_graphemes:  # each stretch between spaces is then a sentence
@@ -55,3 +60,9 @@ def untagged(dataset: Dataset, tokenizer: Callable[[], Tokenizer], listener: Lis
             f" sentences, and {len(new) - len(kept):,} that overlap dev or test"
         )
         yield kept
+
+
+def _opened(path: Path, dataset: Dataset, tokenizer: Callable[[], Tokenizer]) -> LabelledFile:
+    options = FileOptions(dataset.recipe.distill.format, encoding=dataset.recipe.corpus.encoding)
+    needs_cutting = options.format_of(path) in ("raw", "xml", "jsonl") and not dataset.of_graphemes
+    return LabelledFile(path, options, options.reader(path, tokenizer) if needs_cutting else None)

@@ -3,3 +3,5 @@ data: wnut17
 model: crf
 encoder:
   pretrained: FacebookAI/roberta-base
+train:
+  epochs: 3

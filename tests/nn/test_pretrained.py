@@ -3,18 +3,22 @@
 import gzip
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from support import agree_at_any_length, build, fit, in_torch, shaken, small_recipe
+from support import Notes, agree_at_any_length, build, fit, in_torch, shaken, small_recipe
 from tiny_encoders import tiny_roberta
 
 from difftag import load
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
+from difftag.model.archive import TAGGER, ModelFile
+from difftag.nn.int8_layers import dequantised
+from difftag.nn.storage import float_weights
 from difftag.predict.predictor import Predictor
-from difftag.training import run
+from difftag.training import precision, run
 from difftag.training.listener import Listener
 from difftag.training.pretrained import fetch
 from difftag.training.tuning import dev_score
@@ -50,6 +54,15 @@ def test_each_word_is_found_with_context_on_both_sides_at_any_length(subwords):
     assert inner.min() >= 4 and inner.max() < 36
 
 
+def assert_stored_once(file):
+    """The encoder's matrices are in int8, and its graph has no large tensor but torch's."""
+    stored = torch.load(file.path, weights_only=True)["weights"]
+    large = {name for name, x in stored.items() if name.startswith("pretrained.") and x.numel() >= 48 * 48}
+    assert large and {stored[name].dtype for name in large} == {torch.int8}
+    graph = file.graph_index(TAGGER)["contextualise"]
+    assert graph["tensors"] and all(member.startswith("data/") for member in graph["tensors"])
+
+
 def test_a_fine_tuned_model_is_whole_without_its_source(roberta, data, tmp_path, monkeypatch):
     source = shutil.copytree(roberta, tmp_path / "source")
     settings = ["model=diff_mf", "columns=upos", f"encoder.pretrained={source}", "encoder.depth=0", "train.epochs=3"]
@@ -57,11 +70,19 @@ def test_a_fine_tuned_model_is_whole_without_its_source(roberta, data, tmp_path,
         "pos", data, "conllu", *settings, "train.pretrained_learning_rate=3e-3", "train.checkpointing=true"
     )
     metrics = run.train(recipe, folder := RunFolder(tmp_path / "run"), Listener(), "cpu", threads=1)
+    untrained = fetch(recipe).start
     shutil.rmtree(source)
     assert metrics["export"]["precision"] == "int8"
     assert metrics["export"]["drift"] > 0
     assert metrics["dev"]["scores"]["upos"]["accuracy"] > 90
-    assert str(tmp_path).encode() not in folder.model.read_bytes()
+    with ModelFile(folder.model) as file:
+        assert not any(str(tmp_path).encode() in file.read(name) for name in file.names())
+        assert_stored_once(file)
+        weights = float_weights(file)
+    name = "embeddings.word_embeddings.weight"  # which training leaves as it is
+    torch.testing.assert_close(
+        weights[f"pretrained.transformer.{name}"], untrained.state_dict()[name], atol=1e-3, rtol=0
+    )
 
     words = ["the", "owl", "will", "see", "</s>", "\u200b", "."] * 100
     model, network = in_torch(folder.model)
@@ -69,6 +90,18 @@ def test_a_fine_tuned_model_is_whole_without_its_source(roberta, data, tmp_path,
     monkeypatch.setitem(sys.modules, "transformers", None)
     [tagged] = load(folder.model, "cpu").tag([words])
     assert np.mean(np.array(tagged.tags) == expected) > 0.95
+
+
+def test_an_encoder_that_fails_in_integers_is_still_stored_in_int8(roberta, data, monkeypatch):
+    spec, network, dataset = build(data, "pos", "conllu", f"encoder.pretrained={roberta}", "columns=upos")
+    monkeypatch.setattr(precision, "quantised", lambda *_: 1 / 0)
+    monkeypatch.setattr(precision, "Graphs", lambda _, small: SimpleNamespace(scorer=lambda: small))  # for speed
+    exported = precision.export(spec, shaken(network), dataset.splits["dev"], True, listener := Notes())
+    assert exported.report["precision"] == "int8 weights" and 0 < exported.report["drift"] < 0.005
+    assert "not exporting in int8: division" in listener.notes[0] and "exported in int8 weights" in listener.notes[1]
+    stored = exported.encoder.state_dict()
+    assert stored["transformer.encoder.layer.0.output.dense.levels"].dtype == torch.int8
+    torch.testing.assert_close(dequantised(stored), dict(network.pretrained.state_dict()), atol=0.003, rtol=0)
 
 
 def test_input_embeddings_export_and_survive_being_stored(roberta, data):

@@ -3,16 +3,21 @@
 import json
 import os
 import signal
+from contextlib import nullcontext
 from threading import Thread
 
+import numpy as np
 import pytest
 import synthetic
 from support import Notes, assert_fails, in_torch, small_recipe
 
 from difftag import load
+from difftag.columns import Answers, Tags
+from difftag.corpus.corpus import Corpus
 from difftag.errors import DifftagError
+from difftag.evaluation.comparison import Comparison
 from difftag.experiments.folder import RunFolder
-from difftag.nn import int8
+from difftag.nn.int8_layers import Int8Linear
 from difftag.training import checkpoints, finish, precision, run
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
@@ -27,12 +32,37 @@ def test_the_fixtures_run_in_int8_and_are_not_perfect(request, name):
 
 
 def test_wrong_int8_scales_are_noticed_and_told(ner, data, monkeypatch):
-    build = int8.Int8Linear.__init__
-    monkeypatch.setattr(int8.Int8Linear, "__init__", lambda self, weight, *rest: build(self, weight * -2, *rest))
+    build = Int8Linear.__init__
+    monkeypatch.setattr(Int8Linear, "__init__", lambda self, weight, *rest: build(self, weight * -2, *rest))
     spec, network = in_torch(ner)
     dev = Dataset.read(small_recipe("ner", data, "bio", "columns=NE"), Listener()).tagged("dev")
     assert precision.export(spec, network, dev, True, listener := Notes()).report["precision"] == "float32"
-    assert "not in int8" in listener.notes[0]
+    assert "not exporting in int8" in listener.notes[0] and "exported in float32" in listener.notes[1]
+
+
+def _comparison(size, wrong, probability=0.9):
+    """Sentences of one word each, of which those at the places `wrong` have the wrong tag."""
+    words, lengths, gold, kind = ["a"] * size, np.ones(size, np.int64), ["X"] * size, Tags()
+    predicted = ["Y" if i in wrong else "X" for i in range(size)]
+    answers = Answers(gold, predicted, kind, words, lengths, [], gold_probability=np.full(size, probability))
+    return Comparison(Corpus(words, lengths, lengths, words, words, {"pos": gold}, {"pos": kind}), {"pos": answers})
+
+
+@pytest.mark.parametrize(
+    ("size", "wrong", "probability", "refusal"),
+    [
+        (400, range(4, 26), 0.9, None),  # half a point, from six new errors and four fewer
+        (400, range(32), 0.9, "chance explains only 1.73"),
+        (400, range(19), 0.5, None),
+        (400, range(20), 0.5, "probabilities differ"),
+        (400, range(19), np.nan, "probabilities differ"),
+        (20_000, range(28), 0.9, None),
+        (20_000, range(120), 0.9, "chance explains only 0.10"),  # half a point again
+    ],
+)
+def test_int8_may_lose_what_chance_explains_and_may_always_gain(size, wrong, probability, refusal):
+    with pytest.raises(DifftagError, match=refusal) if refusal else nullcontext():
+        precision.check(_comparison(size, wrong, probability), _comparison(size, range(20)), "int8")
 
 
 def test_a_failed_or_stopped_export_loses_nothing(data, tmp_path, monkeypatch):
