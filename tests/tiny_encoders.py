@@ -4,7 +4,7 @@ import synthetic
 import torch
 
 
-def tiny_roberta(folder):
+def tiny_roberta(folder, layers=1):
     """Save one with random weights, and a tokenizer for the synthetic corpora."""
     from tokenizers import ByteLevelBPETokenizer, processors
     from transformers import PreTrainedTokenizerFast, RobertaConfig, RobertaModel
@@ -15,7 +15,7 @@ def tiny_roberta(folder):
     pieces.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
     names = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
     PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, **names).save_pretrained(folder)
-    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
+    sizes = {"hidden_size": 48, "num_hidden_layers": layers, "num_attention_heads": 2, "intermediate_size": 48}
     torch.manual_seed(0)
-    RobertaModel(RobertaConfig(vocab_size=320, max_position_embeddings=42, **sizes)).save_pretrained(folder)
+    RobertaModel(RobertaConfig(vocab_size=400, max_position_embeddings=42, **sizes)).save_pretrained(folder)
     return folder

@@ -36,7 +36,11 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
     if recipe.diffusion.noise == "mask" and recipe.head.kind != "crf":
         yield "diffusion.noise mask needs head.kind crf"
-    if bool(recipe.distill.teacher) != bool(recipe.distill.text):
+    if (recipe.encoder.layers or recipe.encoder.drop_idle) and not recipe.encoder.pretrained:
+        yield "encoder.layers and encoder.drop_idle need encoder.pretrained; encoder.depth counts difftag's own layers"
+    if recipe.distill.teacher and not recipe.distill.text:
+        yield "distill.text is missing: give the teacher some untagged text to label, with --set 'distill.text=[FILE]'"
+    if recipe.distill.text and not recipe.distill.teacher:
         yield "distill.teacher and distill.text go together: name a model and files of untagged text"
     if recipe.distill.teacher and recipe.head.kind == "hmm":
         yield "an HMM cannot learn from a teacher"

@@ -71,6 +71,7 @@ class EmbeddingSettings:
     character_width: Positive = 64
     bigrams: bool = True  # of the first feature
     max_vectors: Positive = 200_000  # read from a file of vectors
+    max_pieces: Positive = 60_000  # kept of a Hugging Face model's vectors, unless the training text uses more
     vector_width: Positive = 64
     vector_dropout: Rate = 0.2
     word_dropout: Rate = 0.1
@@ -86,6 +87,8 @@ class EncoderSettings:
 
     kind: Literal["conv", "transformer", "lstm", "linear"] = "conv"
     pretrained: str | None = None  # a Hugging Face encoder, fine-tuned below this one
+    layers: Positive | None = None  # the lowest of its layers, which are kept; by default all
+    drop_idle: bool = False  # unless `layers` is set, dev chooses it
     width: Positive = 128
     depth: Count = 3
     hidden: Positive = 64
@@ -146,7 +149,7 @@ class DiffusionSettings:
 class DistillSettings:
     """Learning from a teacher's marginals on untagged text, beside the gold data."""
 
-    teacher: str | None = None
+    teacher: str | None = None  # a model, or a recipe to train one from
     text: tuple[str, ...] = ()
     format: FormatName | None = None
     gold_share: Rate = 0.2  # of an epoch's words; the gold data is repeated to fill it

@@ -15,20 +15,13 @@ from difftag.model.archive import ModelFile
 from difftag.model.column import Column
 from difftag.model.spec import ModelSpec
 from difftag.nn.network import Network
-from difftag.nn.storage import load_network
+from difftag.nn.storage import float_weights
 from difftag.tagging.pipeline import Pipeline
 from difftag.training.listener import Listener
 from difftag.training.transfer import transfer
 
 # A column is in another tag set if over this share of its tags is new, and as much of what the parent says is not used.
 _MOST_APART, _MOST_APART_IF_OPEN = 0.05, 0.3
-
-
-def float_weights(file: ModelFile):  # TEMPORARY
-    w = load_network(ModelSpec.from_json(file.description("tagger")), file, "cpu").state_dict()
-    for k in [k for k in w if k.endswith(".rows")]:
-        w[k[:-4] + "weight"] = w[k].float() * w.get(k[:-4] + "scale", 1)
-    return w
 
 
 class Parent:

@@ -45,7 +45,7 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     parent = Parent(locate(recipe.init)) if recipe.init else None
     described = parent.described(recipe) if parent else recipe
     recipe = replace(recipe, train=scheduled(described, len(words)).train)
-    source = fetch(recipe)
+    source = fetch(recipe, words)
     spec = design(described, gold, words, all_lengths, source, listener)
     if parent:
         spec = parent.widened(spec, gold, list(recipe.columns), listener)
