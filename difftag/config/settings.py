@@ -79,6 +79,7 @@ class EmbeddingSettings:
     feature_dropout: Rate = 0.1
     token_dropout: Rate = 0.12  # of a word's whole vector
     bigram_dropout: Rate = 0.5
+    adversarial: Amount = 0.0  # how far training also moves word vectors against the model, as a share of their size
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class RunFolder:
             raise DifftagError(f"{file}: is damaged: {error}") from error
 
     def continued(self, recipe: Recipe) -> Recipe:
-        """`recipe`, with the layers that the run kept, and for a run of format 1 its columns and ways to learn them."""
+        """`recipe`, with the layers that the run kept, and for a run of format 1 what it left open or had no name for."""
         held = self.settings() if self.state != "new" and self.recipe.exists() else None
         if held is None:
             return recipe
@@ -85,7 +85,14 @@ class RunFolder:
         earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
         if earlier != format1.RECIPE:
             return recipe
-        return replace(recipe, columns=recipe.columns or tuple(held["columns"]), **earlier)
+        schedule = {key: getattr(recipe.train, key) or held[f"train.{key}"] for key in ("epochs", "batch_size")}
+        return replace(
+            recipe,
+            columns=recipe.columns or tuple(held["columns"]),
+            embedding=replace(recipe.embedding, max_pieces=held.get("embedding.max_pieces", format1.MAX_PIECES)),
+            train=replace(recipe.train, **schedule),
+            **earlier,
+        )
 
     def changes(self, recipe: Recipe) -> list[str]:
         """How `recipe` differs from the run that is here. What it leaves open may be anything."""
@@ -94,6 +101,8 @@ class RunFolder:
         wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe))), "")
         # If int8 is what keeps a run from finishing, it may go on without.
         movable = _MOVABLE if self.finished else (*_MOVABLE, "int8")
+        # An open capacity stands for the settings that it chose, and those, once written out, for it.
+        movable += loader.NETWORK_SECTIONS if wanted["capacity"].value == "auto" else ("capacity",)
         changed = [
             key
             for key, value in self.settings().items()

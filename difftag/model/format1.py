@@ -9,6 +9,7 @@ GRAPH_INDEX = "difftag/graphs.json"
 
 RECIPE = {"tokenizer": "tables", "lemmas": "tags", "capacity": "fixed"}
 """The settings that a run of format 1 had no names for, and must go on with."""
+MAX_PIECES = 10**9  # it kept every pretrained vector
 
 _DEFAULTS = {"noise": "uniform", "power": 3.0}  # of the settings that its earliest files lack
 _BLOCKS = ("width", "depth", "hidden", "heads", "dropout")

@@ -60,6 +60,16 @@ class Trainer:
         del self.method, self.best
         return self.network
 
+    @property
+    def best_epoch(self) -> int:
+        log = self.position.log
+        return (log[-1] if self._keeps_last else max(reversed(log), key=lambda record: record["dev"]))["epoch"]
+
+    @property
+    def _keeps_last(self) -> bool:
+        """A model that starts out trained is good on dev at once, before it has learned what it was given."""
+        return bool(self.objective.recipe.init)
+
     def _weights(self) -> dict[str, Tensor]:
         """Those that training changes."""
         return {name: weight.detach() for name, weight in self.network.named_parameters() if weight.requires_grad}
@@ -70,7 +80,7 @@ class Trainer:
         self.method.prepare_to_tag()
         with torch.no_grad():
             score = self.validate() if self.method.group.leads else 0.0
-        if self.method.group.leads and all(score >= record["dev"] for record in at.log):
+        if self.method.group.leads and (self._keeps_last or all(score >= record["dev"] for record in at.log)):
             self.best = {name: value.to("cpu", copy=True) for name, value in self._weights().items()}
         at.epoch, at.seconds = at.epoch + 1, at.seconds + perf_counter() - start
         loss = float(at.loss) / self.method.words

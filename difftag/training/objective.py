@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from difftag.arrays import Array, Ints
-from difftag.config.settings import Recipe
+from difftag.config.settings import EmbeddingSettings, Recipe
 from difftag.crf import UNKNOWN, Chain
 from difftag.model.features import is_identity
 from difftag.model.lexicon import Lexicon, normalise
@@ -19,6 +19,7 @@ from difftag.training.emissions import normaliser_for
 from difftag.training.teacher import SoftTargets
 
 _SEEN_BEFORE = 10  # times
+_FOR_EXPERT = EmbeddingSettings(word_dropout=0, rare_dropout=0.5, feature_dropout=0.05)  # a linear model needs little
 
 
 class Objective:
@@ -55,7 +56,21 @@ class Objective:
 
     def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
         """The batch's summed loss."""
-        encoded, index = self._encode(network, batch, rng), batch.index
+        words = self._words(network, batch, rng)
+        loss = self._loss(network, batch, words, rng)
+        if not (size := self.recipe.embedding.adversarial):
+            return loss
+        # Adversarial training (Miyato et al. 2017): again, with the word vectors moved the way that hurts most.
+        [gradient] = torch.autograd.grad(loss, words.vectors, retain_graph=True)
+        gradient = gradient * network.array(batch.mask)[..., None]
+        if network.linear:
+            gradient[..., -network.linear.word_width :] = 0
+        length = (network.array(batch.lengths) * self.spec.architecture.encoder.width).sqrt()
+        step = size * length[:, None, None] * F.normalize(gradient, dim=(1, 2))  # type: ignore[arg-type]
+        return (loss + self._loss(network, batch, words._replace(vectors=words.vectors + step), rng)) / 2
+
+    def _loss(self, network: Network, batch: Batch, words: Words, rng: np.random.Generator) -> Tensor:
+        encoded, index = Encoded(self.spec, network, batch, words), batch.index
         if len(encoded.state) > len(index):  # each sentence is there twice: see `LinearExpert`
             index, encoded.lengths = np.tile(index, (2, 1)), encoded.lengths.repeat(2)
         tags = self.gold[index]
@@ -81,16 +96,21 @@ class Objective:
             losses = losses - smoothing * sum(chain.total(chain.unary.log_softmax(-1).mean(-1)) for chain in chains)
         return torch.sum(losses)
 
-    def _encode(self, network: Network, batch: Batch, rng: np.random.Generator) -> Encoded:
+    def _words(self, network: Network, batch: Batch, rng: np.random.Generator) -> Words:
         """What depends on a word alone is computed once for each type in the batch."""
         types, places = np.unique(self.types[batch.index], return_inverse=True)
-        features, characters, pieces = (rows[types] for rows in self.rows)
-        features = self._hide(features, rng)
-        table = self.normaliser.normalised(network, network.embed(*map(network.array, (features, characters, pieces))))
+        whole, characters, pieces = (rows[types] for rows in self.rows)
+        features, characters, pieces = (
+            self._hide(whole, self.recipe.embedding, rng),
+            *map(network.array, (characters, pieces)),
+        )
+        table = self.normaliser.normalised(network, network.words(network.array(features), characters, pieces))
         shown = rng.random(places.shape) >= self.recipe.embedding.token_dropout
         vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]
-        words = Words(vectors, features[places, 0] * shown, self.pieces[types[places]])
-        return Encoded(self.spec, network, batch, words)
+        if network.linear:
+            table = network.linear.words(network.array(self._hide(whole, _FOR_EXPERT, rng)), characters, pieces)
+            vectors = torch.cat([vectors, F.embedding(network.array(places), table)], -1)
+        return Words(vectors, features[places, 0] * shown, self.pieces[types[places]])
 
     def _imitation(self, chains: list[Chain], tags: Tensor, probabilities: Tensor) -> Tensor:  # (B,)
         """The cross-entropy between the teacher's marginals and the model's."""
@@ -100,9 +120,9 @@ class Objective:
             total = total - chain.total((marginals * probabilities[:, :, c]).sum(-1))
         return total
 
-    def _hide(self, features: Ints, rng: np.random.Generator) -> Ints:
+    def _hide(self, features: Ints, settings: EmbeddingSettings, rng: np.random.Generator) -> Ints:
         """Make some words and features unknown, the rare ones most often, as they will be in new text."""
-        settings, counts = self.recipe.embedding, self.counts[features]
+        counts = self.counts[features]
         hidden = rng.random(features.shape) < settings.feature_dropout
         frequency = np.max(counts * self.identities, axis=1, keepdims=True)
         known = (1 - settings.word_dropout) * (frequency + 1e-9) / (frequency + settings.rare_dropout + 1e-9)

@@ -200,7 +200,7 @@ class _Run:
         )
         paths = {split: os.pathsep.join(map(str, files)) for split, files in dataset.files.items()}
         metrics |= {
-            "best_epoch": max(reversed(log), key=lambda record: record["dev"])["epoch"],
+            "best_epoch": trainer.best_epoch,
             "train_seconds": log[-1]["seconds"],
             "parameters": parameters,
             "files": {split: {"path": path, "sha256": dataset.hashes[split]} for split, path in paths.items()},

@@ -11,6 +11,7 @@ from difftag import devices
 from difftag.errors import DifftagError
 from difftag.model.archive import locate
 from difftag.nn.network import Network
+from difftag.training.capacity import fitted
 from difftag.training.components import tokenizer_for
 from difftag.training.dataset import Dataset
 from difftag.training.design import design
@@ -42,6 +43,7 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     extra, lengths = list(chain.from_iterable(sentences)), np.array(list(map(len, sentences)), np.int64)
 
     words, all_lengths = extra + gold.words, np.concatenate([lengths, gold.lengths])
+    recipe = fitted(recipe, len(words))
     parent = Parent(locate(recipe.init)) if recipe.init else None
     described = parent.described(recipe) if parent else recipe
     recipe = replace(recipe, train=scheduled(described, len(words)).train)
