@@ -3,3 +3,4 @@
 task: ner
 model: crf
 size: compact
+capacity: auto

@@ -1,5 +1,6 @@
-# Parts of speech and morphology from your own files: those of UPOS, XPOS and FEATS that they fill.
+# Parts of speech and morphology from your own files: those of UPOS, XPOS, FEATS and lemmas that they fill.
 #   difftag train pos --train train.conllu --dev dev.conllu
 task: tag
 model: crf
 size: compact
+capacity: auto

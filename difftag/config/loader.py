@@ -24,12 +24,14 @@ _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 _CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
 _PATHS = ("distill.text",)
-_SOURCES = ("init", "vectors", "encoder.pretrained", "distill.teacher")  # each a path, or a model's name
+_MODELS = ("init", "distill.teacher")  # of difftag's, which are never folders
+_SOURCES = (*_MODELS, "vectors", "encoder.pretrained")  # each a path, or a model's name
 # Sections of a fragment that apply only when another key is set.
 _CONDITIONS = {
     "if_diffusion.": "diffusion.steps",
     "if_vectors.": "vectors",
     "if_pretrained.": "encoder.pretrained",
+    "if_init.": "init",
     "if_distilled.": "distill.teacher",
 }
 _PATH = re.compile(r"^[./~]|/.*/|\.(txt|vec|gz|xz|bz2|zip|pt)$")
@@ -169,7 +171,8 @@ def _located(key: str, leaf: Leaf, folder: Path) -> Leaf:
         path = os.path.abspath(folder / os.path.expanduser(name))
         if packaged.holds(folder) and not os.path.exists(path):  # then it is the user's to supply
             path = os.path.abspath(os.path.expanduser(name))
-        return path if name and (key not in _SOURCES or os.path.exists(path) or _PATH.search(name)) else name
+        exists = os.path.isfile(path) if key in _MODELS else os.path.exists(path)
+        return path if name and (key not in _SOURCES or exists or _PATH.search(name)) else name
 
     if leaf.value is None or key not in (*_CORPUS, *_PATHS, *_SOURCES):
         return leaf

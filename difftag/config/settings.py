@@ -115,7 +115,7 @@ class LinearSettings:
 
     features: tuple[str, ...] = ()  # with none, there is no such model
     width: Positive = 32
-    share: Rate = 0.4  # of the scores, in tagging
+    share: Rate = 0.3  # of the scores, in tagging
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class TrainSettings:
     learning_rate: Scale = 3e-3
     table_learning_rate: Scale = 1e-2
     pretrained_learning_rate: Scale = 4e-5
-    inherited_learning_rate: Scale = 3e-4
+    inherited_learning_rate: Scale = 5e-5  # for the weights that `init` brings; more on a large corpus
     precision: Literal["float32", "bfloat16"] | None = None  # by default, bfloat16 where it pays
     accumulation: Positive = 1  # the parts that a batch is cut into, to save memory
     checkpointing: bool = False  # compute each block's activations again, to save more

@@ -76,7 +76,7 @@ class RunFolder:
             raise DifftagError(f"{file}: is damaged: {error}") from error
 
     def continued(self, recipe: Recipe) -> Recipe:
-        """`recipe`, with the layers that the run kept, and for a run of format 1 what it left open or had no name for."""
+        """`recipe`, with the layers that the run kept, and for a run of format 1 all that it had settled."""
         held = self.settings() if self.state != "new" and self.recipe.exists() else None
         if held is None:
             return recipe

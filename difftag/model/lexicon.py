@@ -136,6 +136,12 @@ class Lexicon:
     def vocabulary(self) -> list[str]:
         return self.features.get("form", self.words)
 
+    def made_up(self, count: int, seed: int) -> list[str]:
+        """Words drawn by Zipf's law. The commoner a word was in training, the earlier it tends to have been met."""
+        weights = 1 / np.arange(10, len(self.vocabulary) + 10)
+        places = np.random.default_rng(seed).choice(len(weights), count, p=weights / weights.sum())
+        return [self.vocabulary[place] for place in places]
+
     @cached_property
     def known(self) -> frozenset[str]:
         return frozenset(self.vocabulary)

@@ -101,6 +101,7 @@ class Network(nn.Module):
 
     def stored(self, int8: bool) -> "Network":
         """Frozen, and with its tables as a model file holds them."""
+        self.inherited.clear()
         for name, module in list(self.named_modules()):
             if isinstance(module, Table | ProjectedTable):
                 self.set_submodule(name, StoredTable(module.weight, int8))

@@ -1,9 +1,37 @@
-"""`capacity: auto`: the network that suits a corpus's size."""
+"""`capacity: auto`: the network, and the training, that suit a corpus's size.
+
+Some tens of thousands of words gain nothing from a wider network. They gain from a second opinion, which a linear
+expert gives, and from more noise in training. A larger corpus also fills a wider and deeper network.
+"""
 
 from dataclasses import replace
 
-from difftag.config.settings import Recipe
+from difftag.config.settings import LinearSettings, Recipe
+
+_TEMPLATES = (
+    "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4",
+    "lower@-2", "lower@-1", "lower@+1", "lower@+2", "shape@-1", "shape@+1", "suffix3@-1", "suffix3@+1",
+)  # fmt: skip
+_SMALL, _LARGE = 30_000, 100_000  # words
+_EPOCHS = 22  # for a small corpus; they fall with the fourth root of the size
 
 
 def fitted(recipe: Recipe, words: int) -> Recipe:
-    return replace(recipe)
+    """With the settings that `capacity: auto` leaves to the corpus."""
+    if recipe.capacity == "fixed":
+        return recipe
+    encoder = replace(recipe.encoder, dropout=0.25)
+    if words >= _LARGE:
+        encoder = replace(recipe.encoder, width=192, hidden=96, depth=4, dropout=0.2)
+    train = replace(
+        recipe.train,
+        epochs=recipe.train.epochs or min(round(_EPOCHS * (_SMALL / words) ** 0.25), 60),
+        batch_size=recipe.train.batch_size or min(max(round(3 * words**0.5 / 32) * 32, 64), 1024),
+    )
+    return replace(
+        recipe,
+        embedding=replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=0.15),
+        encoder=encoder,
+        linear=LinearSettings(_TEMPLATES),
+        train=train,
+    )

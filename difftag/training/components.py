@@ -19,6 +19,7 @@ from difftag.training.tokenizer.mixed import with_plausible_spaces
 from difftag.training.tokenizer.spacing import has_raw_text
 
 _GOOD_ENOUGH = {TOKENIZER: 97, LEMMATIZER: 90}  # a parent's score on the training data, to be kept without a rival
+_LEAST_FOR_RIVAL = 5000  # training words. A few corrections are just where the parent errs
 
 
 def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -> dict[str, Component]:
@@ -39,7 +40,9 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     def settle(name: str, title: str, learn: Callable[[], Component], can_score: bool) -> bool:
         """Learn a component, unless the parent's is good enough or better on dev. Returns whether that is kept."""
         old = components.get(name)
-        if old is None or (can_score and score(name, old, train) < _GOOD_ENOUGH[name]):
+        if old is None or (
+            can_score and len(train.words) >= _LEAST_FOR_RIVAL and score(name, old, train) < _GOOD_ENOUGH[name]
+        ):
             listener.note(f"learning the {title}")
             new = learn()
             if old is None or score(name, new, dev) > score(name, old, dev):
@@ -60,7 +63,8 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
         if settle(LEMMATIZER, "lemmatiser", learn, LEMMA.name in dev.tags):
             lemmatizer = Pipeline(predictor, components).lemmatizer
             predicted = _with_predicted_tags(train, predictor).tags
-            examples = examples._replace(tags={**predicted, **examples.tags})
+            words = predictor.spec.truecased(train.words, train.lengths, lower_too=False)
+            examples = examples._replace(words=words, tags={**predicted, **examples.tags})
             components[LEMMATIZER] = Component.of(*corrected(lemmatizer, examples).stored())
     elif dataset.recipe.task != "tag" or LEMMA.name in train.kinds:  # its tags are gone, or lemmas are now tags
         components.pop(LEMMATIZER, None)

@@ -42,6 +42,8 @@ def cross_validate(recipe: Recipe, folds: int, listener: Listener, device: str, 
     A gold tag's probability is the geometric mean of the two models'. Unless the recipe names columns, only the file's
     first is checked.
     """
+    if recipe.distill.teacher:
+        raise DifftagError("a teacher may have learned the file, so cross-validation takes a recipe without one")
     dataset = _training_data(recipe, listener)
     corpus = dataset.splits["train"]
     if len(corpus.lengths) < folds:

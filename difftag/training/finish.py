@@ -24,7 +24,9 @@ from difftag.training.components import components_for
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 from difftag.training.precision import export
-from difftag.training.tuning import tuned
+from difftag.training.tuning import choose_agreement, tuned
+
+_LEAST_TO_RETUNE = 2000  # words of dev, below which a parent's temperatures and threshold are the better guess
 
 
 def finish(
@@ -41,7 +43,10 @@ def finish(
     network = network.stored(spec.architecture.int8_tables)
     if network.pretrained and spec.architecture.int8_tables:
         network.pretrained.store_table()
-    spec = tuned(spec, network, dataset.tagged("train"), dev)
+    if recipe.init and len(dev.words) < _LEAST_TO_RETUNE:
+        spec = choose_agreement(spec, network, dataset.tagged("train"), dev)
+    else:
+        spec = tuned(spec, network, dataset.tagged("train"), dev)
     stop_if_told()
     components = {TAGGER: Component.of(spec.to_json(), {})}
     try:
@@ -98,4 +103,4 @@ def _shareable(recipe: Recipe) -> dict[str, Any]:
     data["corpus"] |= {split: list(map(bare, data["corpus"][split] or ())) for split in SPLITS} | {"url": None}
     data["distill"] |= {"teacher": bare(recipe.distill.teacher), "text": list(map(bare, recipe.distill.text))}
     data["encoder"]["pretrained"] = bare(recipe.encoder.pretrained)
-    return data | {"vectors": bare(recipe.vectors)}
+    return data | {"vectors": bare(recipe.vectors), "init": bare(recipe.init)}

@@ -1,12 +1,14 @@
 """The model that a run starts from (`--init`), and its description widened to new words and tags."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from difftag.arrays import Ints
+from difftag.columns.kind import Gold
 from difftag.config.settings import Recipe
 from difftag.corpus.corpus import Corpus
 from difftag.crf import UNKNOWN
@@ -22,6 +24,7 @@ from difftag.training.transfer import transfer
 
 # A column is in another tag set if over this share of its tags is new, and as much of what the parent says is not used.
 _MOST_APART, _MOST_APART_IF_OPEN = 0.05, 0.3
+_SAMPLE_WORDS = 20_000  # that show what it says
 
 
 class Parent:
@@ -48,13 +51,22 @@ class Parent:
         linear = replace(recipe.linear, features=shape.linear.features)
         return replace(recipe, embedding=embedding, encoder=encoder, linear=linear, order=order)
 
+    def familiar(self, gold: Corpus) -> Corpus:
+        """With its words as the parent reads them, and its entities in the parent's scheme."""
+        own = self.spec.columns[0].kind
+        kinds = {name: own if kind.marks_entities and own.marks_entities else kind for name, kind in gold.kinds.items()}
+        tags = {name: gold.written_as(name, kind) for name, kind in kinds.items()}
+        return replace(gold, words=self.spec.truecased(gold.words, gold.lengths), tags=tags, kinds=kinds)
+
     def widened(self, new: ModelSpec, gold: Corpus, others: list[str], listener: Listener) -> ModelSpec:
         """The parent's description, with the words and tags of `new`. `others` are all the data's columns."""
         old = self.spec
         if self.pipeline.is_segmenter != new.columns[0].kind.tags_graphemes:
             finds = "finds words" if self.pipeline.is_segmenter else "tags words"
             raise DifftagError(f"{self.path}: this model {finds}, so it cannot be the start of this recipe's")
-        columns = {column.name: self._widened(column, gold, listener) for column in new.columns}
+        sample = gold.first(_SAMPLE_WORDS)
+        predicted = self.tags(sample.words, sample.lengths, new)
+        columns = {column.name: self._widened(column, gold, predicted, listener) for column in new.columns}
         # Spans are a model's only column. Otherwise it keeps those that the data lacks.
         if not any(column.kind.scheme for column in (*old.columns, *new.columns)):
             kept = {
@@ -65,7 +77,7 @@ class Parent:
             old,
             lexicon=old.lexicon.joined(new.lexicon),
             columns=tuple(columns.values()),
-            casing=old.casing or new.casing,
+            casing=old.casing.with_new_words(gold.words, gold.lengths, old.lexicon) if old.casing else new.casing,
         )
         return replace(spec, combinations=self._combinations(spec))
 
@@ -81,17 +93,14 @@ class Parent:
             transfer(float_weights(file), self.spec, list(map(self._own, spec.columns)), network, spec)
         return network
 
-    def completed(self, spec: ModelSpec, gold: Corpus) -> Ints:  # (words, C)
-        """The gold tags, and the parent's own in the columns that they lack, so that those are not forgotten."""
-        tags = dict(gold.tags)
-        if lacking := {column.name for column in spec.columns} - tags.keys():
-            given = {c.name: tags[c.name] for c in spec.columns if c.name in tags and self.continues(c)}
-            ids = self.spec.tag_ids(given, len(gold.words))
-            found = self.pipeline.predictor.predict(gold.words, gold.lengths, given=ids).tags[0]
-            for c, column in enumerate(self.spec.columns):
-                if column.name in lacking:
-                    tags[column.name] = list(column.named(found[:, c]))
-        return spec.tag_ids(tags, len(gold.words))
+    def tags(
+        self, words: list[str], lengths: Ints, spec: ModelSpec, given: Mapping[str, Gold] | None = None
+    ) -> dict[str, list[str]]:
+        """The parent's tags around any `given` ones, in those columns of `spec` that it has."""
+        ids = self.spec.tag_ids(given, len(words)) if given else None
+        found = self.pipeline.predictor.predict(words, lengths, given=ids).tags[0]
+        owns = {column.name: own for column in spec.columns if (own := self._own(column))}
+        return {name: own.named(found[:, self.spec.columns.index(own)]) for name, own in owns.items()}
 
     def _own(self, column: Column) -> Column | None:
         """The parent's column that does the same job. Entities are one column, whatever a file calls it."""
@@ -103,14 +112,12 @@ class Parent:
         )
         return next(same, None)
 
-    def _widened(self, column: Column, gold: Corpus, listener: Listener) -> Column:
+    def _widened(self, column: Column, gold: Corpus, predicted: Mapping[str, list[str]], listener: Listener) -> Column:
         own, kind = self._own(column), column.kind
         if own is None:
             listener.note(f"{column.name} is a new column")
             return column
-        predictor, c = self.pipeline.predictor, self.spec.columns.index(own)
-        predicted = own.named(predictor.predict(gold.words, gold.lengths, columns=[c]).tags[0, :, c])
-        wanted, given = kind.classes(gold.tags[column.name]), own.kind.classes(list(predicted))
+        wanted, given = kind.classes(gold.tags[column.name]), own.kind.classes(list(predicted[column.name]))
         new, unused = _share_outside(wanted, own.kind.classes(list(own.tags))), _share_outside(given, wanted)
         if own.kind != kind or min(new, unused) > (_MOST_APART_IF_OPEN if kind.is_open else _MOST_APART):
             listener.note(f"{column.name} is in another tag set, which takes the place of the model's")

@@ -15,6 +15,7 @@ from difftag import __version__, devices
 from difftag.config.settings import Recipe
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
+from difftag.model.archive import locate
 from difftag.training import checkpoints
 from difftag.training.dataset import Dataset
 from difftag.training.depth import useful_layers
@@ -73,6 +74,10 @@ class _Run:
     def run(self, recipe: Recipe, threads: int | None, data: Dataset | None = None) -> dict[str, Any]:
         """A teacher is given the `data` that its student has read."""
         folder = self.folder
+        if recipe.init and locate(recipe.init).resolve() == folder.model.resolve():
+            raise DifftagError(
+                f"{recipe.init} would be replaced while it is still needed: choose another folder with -o"
+            )
         if self.resume:
             recipe = self._continued(recipe)
             if self.group.share(folder.finished):
@@ -187,7 +192,7 @@ class _Run:
     def _finish(
         self, trainer: Trainer, dataset: Dataset, threads: int, received: list[signal.Signals]
     ) -> dict[str, Any]:
-        self.listener.note("calibrating and exporting the best epoch")
+        self.listener.note(f"calibrating and exporting epoch {trainer.best_epoch}")
         log, objective, parameters = trainer.position.log, trainer.objective, _parameters(trainer)
         network, dataset = trainer.best_network(), replace(dataset, recipe=objective.recipe)
         metrics = finish(

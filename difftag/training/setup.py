@@ -19,6 +19,7 @@ from difftag.training.listener import Listener
 from difftag.training.objective import Objective
 from difftag.training.parent import Parent
 from difftag.training.pretrained import fetch
+from difftag.training.rehearsal import Lesson, with_rehearsal
 from difftag.training.schedule import scheduled
 from difftag.training.teacher import SoftTargets, Teacher
 from difftag.training.untagged import untagged
@@ -30,6 +31,8 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     If `device` is `auto`, the network and any teacher each go where their own size calls for.
     """
     recipe, gold = dataset.recipe, dataset.tagged("train")
+    parent = Parent(locate(recipe.init)) if recipe.init else None
+    gold = parent.familiar(gold) if parent else gold
     teacher, files = None, []
     if recipe.distill.teacher:
         teacher = Teacher(locate(recipe.distill.teacher), device)
@@ -44,25 +47,27 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
 
     words, all_lengths = extra + gold.words, np.concatenate([lengths, gold.lengths])
     recipe = fitted(recipe, len(words))
-    parent = Parent(locate(recipe.init)) if recipe.init else None
     described = parent.described(recipe) if parent else recipe
     recipe = replace(recipe, train=scheduled(described, len(words)).train)
     source = fetch(recipe, words)
     spec = design(described, gold, words, all_lengths, source, listener)
     if parent:
         spec = parent.widened(spec, gold, list(recipe.columns), listener)
-        network, tags = parent.network(spec), parent.completed(spec, gold)
+        network, lesson = parent.network(spec), with_rehearsal(parent, spec, gold, recipe.seed)
     else:
-        network, tags = Network(spec, source.start), spec.tag_ids(gold.tags, len(gold.words))
+        network = Network(spec, source.start)
+        lesson = Lesson(gold.words, gold.lengths, spec.tag_ids(gold.tags, len(gold.words)))
     network = _placed(network, device, recipe.train.precision, listener)
     if teacher is None:
-        objective = Objective(spec, recipe, gold.words, gold.lengths, tags)
+        objective = Objective(spec, recipe, *lesson)
     else:
         share = recipe.distill.gold_share
-        repeats = max(1, round(share / (1 - share) * len(extra) / len(gold.words)))
-        targets = SoftTargets.joined([teacher.teach(spec, files, listener), *[SoftTargets.of_gold(tags)] * repeats])
-        lengths = np.concatenate([lengths, *[gold.lengths] * repeats])
-        objective = Objective(spec, recipe, extra + gold.words * repeats, lengths, targets)
+        repeats = max(1, round(share / (1 - share) * len(extra) / len(lesson.words)))
+        targets = SoftTargets.joined(
+            [teacher.teach(spec, files, listener), *[SoftTargets.of_gold(lesson.tags)] * repeats]
+        )
+        lengths = np.concatenate([lengths, *[lesson.lengths] * repeats])
+        objective = Objective(spec, recipe, extra + lesson.words * repeats, lengths, targets)
     if parent:
         objective.remember(parent.spec.lexicon)
     return network, objective

@@ -26,3 +26,7 @@ if_distilled:
     rare_dropout: 2
   encoder: {hidden: 64, dropout: 0.03}
   train: {learning_rate: 4e-3}
+# A trained model has little to learn, and much to forget.
+if_init:
+  embedding: {token_dropout: 0}
+  train: {learning_rate: 1e-3, table_learning_rate: 4e-3}

@@ -40,7 +40,14 @@ def test_no_capital_is_added_unasked_or_where_training_had_none():
 
 
 def test_turkish_has_two_kinds_of_i():
-    assert restored("BİR KIZ GELDİ İKİNCİ", "Bir kız geldi .\nO bir kız .") == "Bir kız geldi ikinci"
+    training = "Bir kız geldi .\nO bir kız , sakın gelme ."
+    assert restored("İKİ KIZ GELDİ\niki sakin kız", training) == "İki kız geldi İki sakin kız"
+
+
+def test_a_sentence_may_open_with_a_mark_or_be_empty():
+    words, lengths = flat(TEXT)
+    casing, lexicon = Casing.learn(words, lengths), Lexicon.learn(words, lengths, EmbeddingSettings())
+    assert casing.restored(['"', "we", "saw", "nato"], np.array([0, 4, 0]), lexicon, True) == ['"', "we", "saw", "NATO"]
 
 
 def test_a_script_without_case_has_no_casing():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import synthetic
-from support import Notes, assert_fails, build, shaken, small_recipe
+from support import Notes, assert_fails, build, in_torch, shaken, small_recipe
 
 import difftag as api
 from difftag.model.archive import TAGGER, Component
@@ -73,12 +73,18 @@ def test_a_model_learns_corrections_and_forgets_nothing(difftag, pos, data, writ
         "--threads",
         1,
         "--set",
-        "train.epochs=12",
+        "train.epochs=4",
         "-o",
         tmp_path / "run",
     )
     assert result.code == 0, result.err
     assert "keeping the tokeniser" in result.err
+    assert "keeping the lemmatiser" in result.err
+    assert str(pos.parent).encode() not in (tmp_path / "run/model.pt").read_bytes()
+    temperatures = [
+        [column.temperature for column in in_torch(path)[0].columns] for path in (pos, tmp_path / "run/model.pt")
+    ]
+    assert temperatures[0] == temperatures[1]
 
     [sentence] = api.load(tmp_path / "run/model.pt").tag([["well", "a", "zébu", "will", "see"]])
     assert sentence.columns["upos"] == ["INTJ", "DET", "NOUN", "AUX", "VERB"]
@@ -88,7 +94,7 @@ def test_a_model_learns_corrections_and_forgets_nothing(difftag, pos, data, writ
         for model in (pos, tmp_path / "run/model.pt")
     )
     for column in ("upos", "xpos", "feats", "lemma"):
-        assert after[column]["accuracy"] > before[column]["accuracy"] - 3, column
+        assert after[column]["accuracy"] > before[column]["accuracy"] - 1, column
 
 
 def test_another_tag_set_takes_the_place_of_the_old_and_entities_of_all(pos, data, write):
@@ -105,8 +111,18 @@ def test_another_tag_set_takes_the_place_of_the_old_and_entities_of_all(pos, dat
         assert network.encoder.norm.weight in network.inherited
 
 
+def test_entities_in_another_scheme_go_on_in_the_parents(ner, data, write):
+    train = write("train.bio", "see\tO\nTarn\tS-LOC\nwill\tO\nPort\tB-LOC\nAskel\tE-LOC\n\n")
+    recipe = small_recipe("ner", data, "bio", f"init={ner}", f"corpus.train={train}", f"corpus.dev={train}")
+    _, objective = set_up(Dataset.read(recipe, Notes()), "cpu", Notes())
+    [column] = objective.spec.columns
+    assert column.tags == in_torch(ner)[0].columns[0].tags
+    assert column.named(objective.gold[:5, 0]) == ["O", "B-LOC", "O", "B-LOC", "I-LOC"]
+
+
 def test_what_cannot_be_a_start_is_refused(difftag, segmenter, data, tmp_path):
     train = ["train", "pos", "--train", data / "train.conllu", "-o", tmp_path / "run"]
+    assert_fails(difftag(*train, "--init", tmp_path / "run/model.pt", "--overwrite"), 1, "would be replaced")
     assert_fails(difftag(*train, "--init", segmenter), 1, "finds words")
     assert_fails(difftag(*train, "--init", tmp_path / "none.pt"), 1, "none.pt: no such model file")
     assert_fails(difftag(*train, "--init", "en", "--set", "model=hmm"), 1, "init brings its own network")
