@@ -3,12 +3,15 @@
 task: tag
 model: crf
 size: compact
-# The encoder is read at a word's first piece. Affixes tell of the rest, and of languages that it hardly knows.
+# Affixes and spelling tell of the languages that the encoder hardly knows.
 embedding:
   features: [lower, shape, prefix1, prefix2, prefix3, suffix1, suffix2, suffix3, suffix4, suffix5]
+  characters: lstm
+  character_width: 192
   token_dropout: 0.2
 encoder:
   pretrained: FacebookAI/xlm-roberta-base
+  pooling: ends  # since endings hold most of the morphology
   drop_idle: true
   kind: lstm
   depth: 1

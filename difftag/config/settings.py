@@ -89,6 +89,7 @@ class EncoderSettings:
     kind: Literal["conv", "transformer", "lstm", "linear"] = "conv"
     pretrained: str | None = None  # a Hugging Face encoder, fine-tuned below this one
     layers: Positive | None = None  # the lowest of its layers, which are kept; by default all
+    pooling: Literal["first", "ends"] = "first"  # the pieces of a word at which it is read
     drop_idle: bool = False  # unless `layers` is set, dev chooses it
     width: Positive = 128
     depth: Count = 3

@@ -103,7 +103,8 @@ sys.exit(code)
 
 
 def _latency(pipeline: Pipeline) -> dict[str, float]:
-    annotator, words = annotator_for(pipeline, Options()), _sample_words(pipeline, _LATENCY_WORDS * (_LATENCY_RUNS + 1))
+    annotator = annotator_for(pipeline, Options())
+    words = pipeline.predictor.spec.lexicon.made_up(_LATENCY_WORDS * (_LATENCY_RUNS + 1), seed=0)
     texts = [_line(pipeline, words[i : i + _LATENCY_WORDS]) for i in range(0, len(words), _LATENCY_WORDS)]
     records = [Record.of_text(text, Spaces().split(text)) for text in texts]
     return _spread([1000 * _seconds(annotator.annotate, record, {}) for record in records][1:])
@@ -119,16 +120,8 @@ def _spread(values: list[float]) -> dict[str, float]:
     return {"min": min(values), "median": median(values), "max": max(values)}
 
 
-def _sample_words(pipeline: Pipeline, count: int) -> list[str]:
-    """Training words, drawn with a long tail as in real text."""
-    known = pipeline.predictor.spec.lexicon.vocabulary
-    vocabulary = [word for word in known if word.isprintable() and word.strip()] or ["a"]
-    ranks = len(vocabulary) ** np.random.default_rng(0).random(count)
-    return [vocabulary[rank - 1] for rank in ranks.astype(int).tolist()]
-
-
 def _made_up(pipeline: Pipeline, count: int) -> str:
-    words = _sample_words(pipeline, count)
+    words = pipeline.predictor.spec.lexicon.made_up(count, seed=0)
     cuts = np.cumsum(np.random.default_rng(0).integers(_LATENCY_WORDS // 4, 2 * _LATENCY_WORDS, count))
     sentences = [words[a:b] for a, b in zip([0, *cuts[cuts < count]], cuts, strict=False)]
     if pipeline.is_segmenter:

@@ -97,14 +97,14 @@ class Lexicon:
         features = {name: list(dict.fromkeys(values + other.features[name])) for name, values in self.features.items()}
         characters = "".join(dict.fromkeys(self.characters + other.characters))
         lexicon = Lexicon(features, characters, [], list(dict.fromkeys(self.words + other.words)), self.pieces)
-        rows: dict[str | None, int] = {None: 0, **next(iter(lexicon._rows.values()))}
+        rows = {value: row for row, value in enumerate(lexicon._first_values)}
         keys = {rows[first] * lexicon.size + rows[second] for first, second in self.pairs + other.pairs}
         return replace(lexicon, bigrams=sorted(keys))
 
     @property
     def pairs(self) -> list[tuple[str | None, str | None]]:
         """The bigrams, as values of the first feature. None is an unknown word."""
-        values = [None, *next(iter(self.features.values()))]
+        values = self._first_values
         return [(values[key // self.size], values[key % self.size]) for key in self.bigrams]
 
     @cached_property
@@ -138,9 +138,9 @@ class Lexicon:
 
     def made_up(self, count: int, seed: int) -> list[str]:
         """Words drawn by Zipf's law. The commoner a word was in training, the earlier it tends to have been met."""
-        weights = 1 / np.arange(10, len(self.vocabulary) + 10)
-        places = np.random.default_rng(seed).choice(len(weights), count, p=weights / weights.sum())
-        return [self.vocabulary[place] for place in places]
+        words = [word for word in self.vocabulary if word.isprintable() and word.strip()] or ["a"]
+        weights = 1 / np.arange(10, len(words) + 10)
+        return [words[i] for i in np.random.default_rng(seed).choice(len(words), count, p=weights / weights.sum())]
 
     @cached_property
     def known(self) -> frozenset[str]:
@@ -149,6 +149,11 @@ class Lexicon:
     def knows(self, words: Sequence[str]) -> Bools:
         """Which of `words` occurred in training."""
         return np.array([normalise(word) in self.known for word in words], bool)
+
+    @property
+    def _first_values(self) -> list[str | None]:
+        """The value in each row of the first feature."""
+        return [None, *next(iter(self.features.values()))]
 
     def _spell(self, forms: list[str]) -> Ints:
         spelled = np.array([_middle_out(word, MAX_SPELLING) for word in forms], f"U{MAX_SPELLING}")

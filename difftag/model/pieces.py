@@ -49,6 +49,7 @@ class Subwords:
     opening: list[int]  # the rows around a sentence
     closing: list[int]
     window: int  # the most rows that the encoder reads at once
+    pooling: str = "first"  # a word is read at its first piece, or at both its `ends`
 
     @staticmethod
     def describe(tokenizer: dict[str, Any]) -> str:
@@ -69,12 +70,12 @@ class Subwords:
         pieces[owners, places] = np.where(np.isin(rows, self.controls), self.unknown, rows)
         return pieces
 
-    def sequences(self, pieces: Ints, mask: Bools) -> tuple[Ints, Ints]:  # (W, L), (B, N)
-        """The encoder's input for sentences (B, N, P), and where in it, flattened, each word starts.
+    def sequences(self, pieces: Ints, mask: Bools) -> tuple[Ints, Ints]:  # (W, L), (B, N, 1 or 2)
+        """The encoder's input for sentences (B, N, P), and where in it, flattened, each word is read.
 
         A sentence past the window becomes several rows that overlap. With room for 8 pieces between the
         `opening` and the `closing`, the margin is 1 and the stride 6. A sentence of 12 pieces then takes two
-        rows, of pieces 0-7 and 6-11. A word that starts at piece 6 is read in the first, and one at 7 in the second.
+        rows, of pieces 0-7 and 6-11. Piece 6 is read in the first, and piece 7 in the second.
         """
         live = (pieces > 0) & mask[..., None]
         counts = live.sum(2)
@@ -94,8 +95,9 @@ class Subwords:
         rows[:, :head] = self.opening
         np.put_along_axis(rows, head + sizes + np.arange(tail), np.array(self.closing, np.int64), axis=1)
 
-        window = np.clip((first - margin) // stride, 0, windows[:, None] - 1)
-        return rows, (starts_of(windows)[:, None] + window) * len(position) + head + first - window * stride
+        read = np.stack([first, first + (counts - 1) * mask] if self.pooling == "ends" else [first], -1)
+        window = np.clip((read - margin) // stride, 0, windows[:, None, None] - 1)
+        return rows, (starts_of(windows)[:, None, None] + window) * len(position) + head + read - window * stride
 
     def _cut(self, forms: list[str]) -> tuple[Ints, Ints]:
         """The ids of the words' pieces, end to end, and the word that each belongs to."""

@@ -66,7 +66,8 @@ class Encoded:
         if pieces.size:
             assert isinstance(subwords, Subwords)
             sequences, places = map(scorer.array, subwords.sequences(pieces, mask))
-            vectors = vectors + scorer.contextualise(sequences).reshape(-1, vectors.shape[-1])[places]
+            states = scorer.contextualise(sequences).reshape(-1, vectors.shape[-1])[places]
+            vectors = vectors + states.mean(2)
         return scorer.encode(vectors, scorer.array(bigrams), scorer.array(mask))
 
     def _chain(self, c: int, state: Array, lengths: Array) -> Chain:

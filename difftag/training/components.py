@@ -40,9 +40,8 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     def settle(name: str, title: str, learn: Callable[[], Component], can_score: bool) -> bool:
         """Learn a component, unless the parent's is good enough or better on dev. Returns whether that is kept."""
         old = components.get(name)
-        if old is None or (
-            can_score and len(train.words) >= _LEAST_FOR_RIVAL and score(name, old, train) < _GOOD_ENOUGH[name]
-        ):
+        may_lose = can_score and len(train.words) >= _LEAST_FOR_RIVAL
+        if old is None or (may_lose and score(name, old, train) < _GOOD_ENOUGH[name]):
             listener.note(f"learning the {title}")
             new = learn()
             if old is None or score(name, new, dev) > score(name, old, dev):

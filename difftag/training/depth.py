@@ -67,7 +67,7 @@ def _states(encoder: Pretrained, subwords: Subwords, corpus: Corpus, lowest: int
     for batch in batches(corpus.lengths, _BATCH_SIZE, costs=word_costs(pieces)):
         sequences, places = subwords.sequences(pieces[batch.index], batch.mask)
         layers = encoder.read(torch.from_numpy(sequences).to(device), output_hidden_states=True).hidden_states
-        parts.append(torch.stack([x.flatten(0, 1).float().cpu()[places[batch.mask]] for x in layers[lowest:]]))
+        parts.append(torch.stack([x.flatten(0, 1).float().cpu()[places[batch.mask]].mean(1) for x in layers[lowest:]]))
         order.append(batch.index[batch.mask])
     return torch.cat(parts, 1)[:, np.argsort(np.concatenate(order))]
 

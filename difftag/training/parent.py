@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,11 @@ class Parent:
         network = Network(spec)
         with ModelFile(self.path) as file:
             transfer(float_weights(file), self.spec, list(map(self._own, spec.columns)), network, spec)
+        continued = list(map(self.continues, spec.columns))
+        for head in compress(network.heads, continued):  # what tags share would move the old ones too
+            network.inherited.update(weight for name, weight in head.named_parameters() if name.endswith(".vectors"))
+        if not any(continued):  # then there is nothing to forget
+            network.inherited.clear()
         return network
 
     def tags(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def fetch(recipe: Recipe, words: Iterable[str] = ()) -> PretrainedSource:
     if transformer.config.is_encoder_decoder:
         raise DifftagError(f"{name} is an encoder with a decoder; encoder.pretrained takes an encoder, such as BERT")
     description = json.loads(transformer.config.to_json_string(use_diff=False))
-    return PretrainedSource(pieces, transformer, without_code(description))
+    return PretrainedSource(replace(pieces, pooling=recipe.encoder.pooling), transformer, without_code(description))
 
 
 def _keep_layers(config: Any, layers: int | None, name: str) -> None:

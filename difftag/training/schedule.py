@@ -8,6 +8,7 @@ from difftag.config.settings import Recipe
 
 _LARGE = 200_000  # words, above which there are fewer epochs
 _POWER = 0.35  # of the ratio of sizes, by which the epochs change
+_MOST_WITH_INIT = 15  # epochs
 _LEAST_WITH_INIT = 4000  # words
 _LEAST_STEPS = 32  # in an epoch, unless the batches would be tiny
 
@@ -41,7 +42,7 @@ def scheduled(recipe: Recipe, words: int) -> Recipe:
     factor = (_LARGE / words) ** _POWER if words > _LARGE else max(1, usual.small / words) ** usual.power
     epochs = min(max(round(usual.epochs * factor), usual.epochs // 3, 1), 100)
     if recipe.init:  # which adds a rehearsal to a small corpus
-        epochs, words = min(epochs, usual.epochs), max(words, _LEAST_WITH_INIT)
+        epochs, words = min(epochs, _MOST_WITH_INIT), max(words, _LEAST_WITH_INIT)
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     least = max(64, min(usual.least_batch, words // _LEAST_STEPS))
     size = train.batch_size or min(max(round(usual.batch * words**0.5 / 16) * 32, least), 2048)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from support import agree_at_any_length, build, fit, shaken, tagger_of
+from support import agree_at_any_length, build, fit, shaken, tagger_of, trainer_of
 
 from difftag.arrays import to_numpy
 from difftag.columns import Entities
@@ -19,11 +19,12 @@ from difftag.tagging.labeller import Labeller
 from difftag.tagging.pipeline import Pipeline
 from difftag.text.record import Record
 from difftag.text.spans import Scheme, spans_in
-from difftag.training.tuning import calibrate
+from difftag.training.tuning import calibrate, dev_score
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 NEURAL = ["uni", "crf", "mf", "bregman", "diff_uni", "diff_crf", "diff_mf", "diff_bregman", "diff_mask"]
 LINEAR = ["hmm", "feature_hmm", "memm", "feature_crf"]
+EXPERT = "linear.features=[lower,lower@-1,lower@+1]"
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -36,14 +37,32 @@ def test_every_model_learns_from_partly_tagged_sentences(data, name, device):
     assert fit(model, network.to(device), train, dataset.splits["dev"]) > 97
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_network_and_its_linear_expert_each_learn_to_tag_alone(data, device):
+    model, network, dataset = build(data, "pos", "conllu", EXPERT, "columns=upos", "embedding.adversarial=0.15")
+    assert fit(model, network.to(device), dataset.splits["train"], dataset.splits["dev"]) > 97
+    for network.linear.share in (0, 1):
+        assert dev_score(model, network, dataset.splits["dev"]) > 95
+
+
+def test_an_adversary_raises_the_loss(data):
+    def loss(size):
+        model, network, dataset = build(data, "pos", "conllu", f"embedding.adversarial={size}")
+        objective = trainer_of(model, network, dataset.tagged("train"), None).objective
+        return objective(network.eval(), objective.batches(200)[0], np.random.default_rng(0)).item()
+
+    assert loss(0) < loss(0.1) < loss(0.3)
+
+
 @pytest.mark.parametrize(
     "settings",
     [
         ["size=s", "model=diff_crf", "encoder.depth=1", "encoder.heads=2", "denoiser.depth=1", "denoiser.heads=2"],
         ["model=mf", "encoder.kind=lstm", "embedding.bigrams=true", "embedding.characters=conv"],
         ["model=memm", "order=2"],
+        [EXPERT],
     ],
-    ids=["paper", "lstm", "linear"],
+    ids=["paper", "lstm", "linear", "expert"],
 )
 def test_graphs_agree_with_torch_at_unseen_lengths_and_any_padding(data, settings):
     model, network, dataset = build(data, "pos", "conllu", *settings, "columns=upos,xpos")

@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -46,10 +47,11 @@ def test_each_word_is_found_with_context_on_both_sides_at_any_length(subwords):
     rng, lengths = np.random.default_rng(0), np.array([1, 7, 8, 9, 10, 150])
     counts, mask = rng.integers(1, 9, (6, 150, 1)), np.arange(150) < lengths[:, None]
     pieces = (10 + np.arange(6 * 150 * 8).reshape(6, 150, 8)) * (np.arange(8) < counts)
-    rows, places = subwords.sequences(pieces, mask)
+    rows, places = replace(subwords, pooling="ends").sequences(pieces, mask)
+    assert (subwords.sequences(pieces, mask)[1] == places[..., :1]).all()
     assert rows.shape[1] <= 40 and (rows[:, 0] == 1).all()
     assert (rows[np.arange(len(rows)), (rows > 0).sum(1) - 1] == 3).all()
-    assert (rows.ravel()[places] == pieces[..., 0])[mask].all()
+    assert (rows.ravel()[places] == np.stack([pieces[..., 0], pieces.max(2)], -1))[mask].all()
     inner = places[-1, 5:-5] % rows.shape[1]
     assert inner.min() >= 4 and inner.max() < 36
 

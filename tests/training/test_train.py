@@ -10,10 +10,11 @@ import pytest
 import torch
 from support import CASES, SMALL, Notes, assert_fails, small_recipe, spawn
 
-from difftag.config import loader
+from difftag.config import loader, packaged
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
 from difftag.training import checkpoints, run
+from difftag.training.capacity import fitted
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
 from difftag.training.schedule import scheduled
@@ -158,3 +159,25 @@ def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
     small, large = (scheduled(loader.load(None), words).train for words in (3_000, 300_000))
     assert small.epochs > large.epochs
     assert small.batch_size < large.batch_size
+
+
+def test_capacity_follows_the_corpus_unless_a_setting_shapes_the_network(tmp_path):
+    pos = packaged.find("pos")
+    small, large = (fitted(loader.load(pos), words) for words in (3_000, 300_000))
+    assert small.linear.features and small.encoder.width < large.encoder.width
+    assert fitted(loader.load(pos, ["train.epochs=3"]), 3_000).train.epochs == 3
+    for setting in [
+        "encoder.width=128",
+        "model=feature_crf",
+        "model=diff_mask",
+        "vectors=a.txt",
+        "size=tiny",
+        "init=en",
+    ]:
+        assert fitted(recipe := loader.load(pos, [setting]), 3_000) == recipe
+
+    folder = RunFolder(tmp_path)
+    folder.begin(small, is_new=True)
+    folder.checkpoint.touch()
+    assert folder.changes(loader.load(pos)) == folder.changes(loader.load(folder.recipe)) == []
+    assert "linear.features" in folder.changes(loader.load(pos, ["capacity=fixed"]))

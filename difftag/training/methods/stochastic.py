@@ -24,6 +24,7 @@ from difftag.training.methods.row_adam import RowAdam
 from difftag.training.objective import Objective
 from difftag.training.process_group import ProcessGroup
 
+_FEW_WORDS = 8000  # with more, a model may move further from its parent's weights
 _CHECK_EVERY = 100  # steps; reading the loss makes the host wait for the GPU
 
 
@@ -45,10 +46,11 @@ class Stochastic(Method):
         super().__init__(network, objective, group)
         settings, self.dense = self.settings, network.dense()
         borrowed = set(network.pretrained.transformer.parameters()) if network.pretrained else set()
+        inherited_rate = settings.inherited_learning_rate * max(1, self.words / _FEW_WORDS)
         rates = [
             (set(self.dense) - borrowed - network.inherited, settings.learning_rate),
             (borrowed, settings.pretrained_learning_rate),
-            (network.inherited - borrowed, settings.inherited_learning_rate),
+            (network.inherited - borrowed, min(inherited_rate, settings.learning_rate)),
         ]
         groups = [
             {"params": members, "peak": rate, "weight_decay": settings.weight_decay * matrices}
