@@ -29,4 +29,4 @@ if_distilled:
 # A trained model has little to learn, and much to forget.
 if_init:
   embedding: {token_dropout: 0}
-  train: {learning_rate: 1e-3, table_learning_rate: 4e-3}
+  train: {table_learning_rate: 5e-3}

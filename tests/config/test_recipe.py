@@ -19,6 +19,8 @@ from difftag.training.design import architecture_of
 
 def test_every_packaged_recipe_loads():
     paths = list(map(packaged.find, packaged.names()))
+    paths.remove(distilled := packaged.find("pos_distilled"))
+    assert loader.load(distilled, ["distill.text=[text.txt]"]).distill.teacher == "pos_best"
     loaded = [
         point.recipe
         for path in paths

@@ -9,6 +9,7 @@ import difftag as api
 from difftag.model.archive import TAGGER, Component
 from difftag.nn.storage import save_model
 from difftag.predict.predictor import Predictor
+from difftag.training import rehearsal
 from difftag.training.dataset import Dataset
 from difftag.training.setup import set_up
 
@@ -49,34 +50,23 @@ def test_before_training_the_network_is_its_parent(data, write, tmp_path, settin
         return chains
 
     before, after = scores(old, network), scores(new, child.frozen())
-    for c in range(2 if new.diffusion else 3):  # whose scores are normalised over the tags, new ones too
+    is_normalised = settings in (KINDS["hmm"], KINDS["of masking"])  # over the tags, and so the new one too
+    for c in range(2 if is_normalised else 3):
         np.testing.assert_allclose(after[c].unary[..., : old.sizes[c]], before[c].unary, atol=1e-4)
-    np.testing.assert_allclose(after[0].pair, before[0].pair, atol=1e-4)
+    if not new.diffusion:
+        np.testing.assert_allclose(after[0].pair, before[0].pair, atol=1e-4)
 
 
-def test_a_model_learns_corrections_and_forgets_nothing(difftag, pos, data, write, tmp_path):
+def test_a_model_learns_corrections_and_forgets_nothing(difftag, pos, data, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_WORDS", 320)
     rows = [
         [(word, upos, "_", "_", "_") for word, upos, *_ in MORE[:3]] + [(verb, "VERB", "_", "_", "_")]
         for verb in synthetic.VERBS
     ]
     rows += [[("well", "INTJ", "_", "_", "_"), *rows[0]]] * 3
     train = write("new.conllu", synthetic.conllu(rows * 3, lambda form, _: {"zébu": "bos"}.get(form, form)))
-    result = difftag(
-        "train",
-        "pos",
-        "--init",
-        pos,
-        "--train",
-        train,
-        "--dev",
-        train,
-        "--threads",
-        1,
-        "--set",
-        "train.epochs=4",
-        "-o",
-        tmp_path / "run",
-    )
+    options = ["--train", train, "--dev", train, "--threads=1", "--set=train.learning_rate=0.02"]  # for a tiny network
+    result = difftag("train", "pos", "--init", pos, *options, "-o", tmp_path / "run")
     assert result.code == 0, result.err
     assert "keeping the tokeniser" in result.err
     assert "keeping the lemmatiser" in result.err
@@ -108,7 +98,7 @@ def test_another_tag_set_takes_the_place_of_the_old_and_entities_of_all(pos, dat
         assert sorted(objective.spec.columns[0].tags) == list(tags)
         assert len(objective.spec.columns) == (3 if name == "pos" else 1)
         assert network.heads[0].shared not in network.inherited
-        assert network.encoder.norm.weight in network.inherited
+        assert (network.encoder.norm.weight in network.inherited) == (name == "pos")  # with something to forget
 
 
 def test_entities_in_another_scheme_go_on_in_the_parents(ner, data, write):

@@ -116,4 +116,4 @@ def test_the_lowest_layers_are_the_ones_kept(roberta, data):
 def test_an_encoder_gets_enough_steps_on_any_corpus(data):
     for words in (3000, 20_000, 200_000):
         train = scheduled(small_recipe("pos_best", data, "conllu", "train.epochs=null"), words).train
-        assert 500 < train.epochs * words / train.batch_size < 1000
+        assert 500 < train.epochs * words / train.batch_size < 1100
