@@ -1,4 +1,4 @@
-"""Write the untagged text that the bundled models learn from. difftag/models/*.md credit each source."""
+"""Write the untagged text that the bundled models learn from. difftag/bundled/*.md credit each source."""
 
 import html
 import re

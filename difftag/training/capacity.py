@@ -6,6 +6,7 @@ expert gives, and from more noise in training. A larger corpus also fills a wide
 
 from dataclasses import replace
 
+from difftag.columns import kind_of
 from difftag.config.settings import LinearSettings, Recipe
 
 _TEMPLATES = (
@@ -20,6 +21,16 @@ def fitted(recipe: Recipe, words: int) -> Recipe:
     """With the settings that `capacity: auto` leaves to the corpus."""
     if recipe.capacity == "fixed":
         return recipe
+    return _for_entities(recipe) if kind_of("", recipe.task).marks_entities else _for_tags(recipe, words)
+
+
+def _for_entities(recipe: Recipe) -> Recipe:
+    """Most names in new text are unknown words, so the network must not learn them by heart."""
+    embedding = replace(recipe.embedding, characters="conv", word_dropout=0.3, rare_dropout=8, feature_dropout=0.3)
+    return replace(recipe, embedding=embedding, linear=LinearSettings(_TEMPLATES, share=0.5))
+
+
+def _for_tags(recipe: Recipe, words: int) -> Recipe:
     encoder = replace(recipe.encoder, dropout=0.25)
     if words >= _LARGE:
         encoder = replace(recipe.encoder, width=192, hidden=96, depth=4, dropout=0.2)
