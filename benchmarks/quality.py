@@ -60,7 +60,16 @@ def invariance(model: Path, text: str) -> None:
             print(f"{decode}, {name}: {changed} of {size:,} words differ")
 
 
-MEASURES = {measure.__name__: measure for measure in (suspects, invariance)}
+def case(model: Path, text: str) -> None:
+    """Score UPOS and lemmas with every word in capitals, in lower case, and with a first capital."""
+    rows = [line.split("\t") for line in text.split("\n")]
+    for change in (str, str.upper, str.lower, str.capitalize):
+        changed = "\n".join("\t".join([row[0], *map(change, row[1:2]), *row[2:]]) for row in rows)
+        scores = json.loads(difftag("eval", model, "-", "--columns=upos,lemma", "--json", text=changed))["scores"]
+        print(change.__name__, *(f"{name} {score['accuracy']:.2f}" for name, score in scores.items()))
+
+
+MEASURES = {measure.__name__: measure for measure in (suspects, invariance, case)}
 parser = ArgumentParser(description=__doc__, epilog="For suspects, any other option goes to `difftag eval`.")
 parser.add_argument("measure", choices=MEASURES)
 parser.add_argument("model", type=Path, help="for suspects in a training file, a recipe such as pos")

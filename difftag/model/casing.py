@@ -17,8 +17,8 @@ _RARE = 3  # words seen fewer times than this stand in for the unknown
 _ENDING = 4  # letters, at most
 _LEAST_EXAMPLES = 3  # of an ending
 _LEAST_CASED = 2  # words, for a sentence to be in capitals or in lower case
-_LEAST_TITLED = 3  # ordinary words with a capital, for it to be in title case
-_MOST_LOWER = 0.3  # the share of words in lower case that a title may have
+_LEAST_TITLED = 4  # ordinary words with a capital, for it to be in title case
+_MOST_LOWER = 0.1  # the share of its words in lower case, as `'s` is. With more, the capitals mostly mark a name
 
 
 @dataclass(frozen=True)
