@@ -18,7 +18,7 @@ parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--plot", type=Path)
 options = parser.parse_args()
 
-SLOW = 2.5  # seconds on the gold file; such a system is timed on that file alone
+SLOW = 10  # seconds on the gold file; such a system is timed on that file alone
 peers, models = (dict(text.split("=", 1) for text in given) for given in (options.peer, options.model))
 commands = {name: shlex.split(command) for name, command in peers.items()}
 commands |= {name: [*DIFFTAG, "tag", model, "--columns=upos", "--threads=1"] for name, model in models.items()}
