@@ -66,7 +66,7 @@ class Objective:
         if network.linear:
             gradient[..., -network.linear.word_width :] = 0
         length = (network.array(batch.lengths) * self.spec.architecture.encoder.width).sqrt()
-        step = size * length[:, None, None] * F.normalize(gradient, dim=(1, 2))  # type: ignore[arg-type]
+        step = size * length[:, None, None] * F.normalize(gradient, dim=(1, 2))
         return (loss + self._loss(network, batch, words._replace(vectors=words.vectors + step), rng)) / 2
 
     def _loss(self, network: Network, batch: Batch, words: Words, rng: np.random.Generator) -> Tensor:
@@ -99,11 +99,9 @@ class Objective:
     def _words(self, network: Network, batch: Batch, rng: np.random.Generator) -> Words:
         """What depends on a word alone is computed once for each type in the batch."""
         types, places = np.unique(self.types[batch.index], return_inverse=True)
-        whole, characters, pieces = (rows[types] for rows in self.rows)
-        features, characters, pieces = (
-            self._hide(whole, self.recipe.embedding, rng),
-            *map(network.array, (characters, pieces)),
-        )
+        whole = self.rows.features[types]
+        characters, pieces = network.array(self.rows.characters[types]), network.array(self.rows.pieces[types])
+        features = self._hide(whole, self.recipe.embedding, rng)
         table = self.normaliser.normalised(network, network.words(network.array(features), characters, pieces))
         shown = rng.random(places.shape) >= self.recipe.embedding.token_dropout
         vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]

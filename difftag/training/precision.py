@@ -1,5 +1,6 @@
 """Choosing the graphs that a model file will hold: int8 if that tags as torch does, else float."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +40,10 @@ def export(spec: ModelSpec, network: Network, dev: Corpus, int8: bool, listener:
     """The fastest graphs that dev allows. Leaves `network` multiplying in float32, and perhaps on the CPU."""
     network.mixed = False
     expected = _compared(spec, network, dev)
-    smaller = {"int8": lambda: _quantised(spec, network, dev), "int8 weights": lambda: with_stored_encoder(network)}
+    smaller: dict[str, Callable[[], Network | None]] = {
+        "int8": lambda: _quantised(spec, network, dev),
+        "int8 weights": lambda: with_stored_encoder(network),
+    }
     for precision, convert in smaller.items() if int8 else ():
         try:
             if (small := convert()) is not None:
