@@ -162,7 +162,10 @@ def test_a_worker_that_is_killed_while_it_answers_ends_the_run(pos, data, write)
 def test_a_hang_up_leaves_no_file_and_a_job_ends_with_its_parent(pos, tmp_path):
     os.mkfifo(pipe := tmp_path / "in.conllu")
     for options, kind in [([], signal.SIGHUP), (["--jobs", 1], signal.SIGKILL)]:
-        with spawn("tag", pos, pipe, "-o", f"{tmp_path}/out/", *options) as process, pipe.open("wb"):
+        arguments = ["tag", pos, pipe, "-o", f"{tmp_path}/out/", *options]
+        # Under nohup the command would inherit an ignored SIGHUP, and rightly go on.
+        process = spawn(*arguments, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+        with process, pipe.open("wb"):
             assert list((tmp_path / "out").glob(".*.partial"))
             process.send_signal(kind)
             for _ in range(600):
