@@ -60,11 +60,11 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
             return Component.of(*lemmatizer.stored())
 
         if settle(LEMMATIZER, "lemmatiser", learn, LEMMA.name in dev.tags):
-            lemmatizer = Pipeline(predictor, components).lemmatizer
+            pipeline = Pipeline(predictor, components)
             predicted = _with_predicted_tags(train, predictor).tags
-            words = predictor.spec.truecased(train.words, train.lengths, lower_too=False)
+            words = pipeline.for_lemmas(train.words, train.lengths)
             examples = examples._replace(words=words, tags={**predicted, **examples.tags})
-            components[LEMMATIZER] = Component.of(*corrected(lemmatizer, examples).stored())
+            components[LEMMATIZER] = Component.of(*corrected(pipeline.lemmatizer, examples).stored())
     elif dataset.recipe.task != "tag" or LEMMA.name in train.kinds:  # its tags are gone, or lemmas are now tags
         components.pop(LEMMATIZER, None)
     return components

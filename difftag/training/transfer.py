@@ -77,18 +77,18 @@ def _template_keys(lexicon: Lexicon, features: Sequence[str]) -> Keys:
 
 def _tag_axes(name: str, column: Column, weight: Tensor) -> dict[int, Keys]:
     """The keys of those axes of a head's weight, or of the denoiser's table, that depend on one column's tags."""
-    tags, pairs = column.tags, list(product(column.tags, repeat=2))
+    tags = column.tags
     match name.split("."):
         case ["unary" | "pair", "0", _]:  # a hidden layer
             return {}
         case ["unary", *_]:
             return {0: tags}
         case ["pair", *_]:
-            return {0: pairs}
+            return {0: list(product(tags, tags))}
         case ["shared"]:
             return {0: tags, 1: tags}
         case ["triple"]:
-            return {0: pairs, 1: tags}
+            return {0: list(product(tags, tags)), 1: tags}
         case ["weights", _]:  # of an HMM, in which the sentence's edge is one more tag
             return {axis: [*tags, None] for axis in range(weight.ndim)}
     return {0: [*tags, None][: len(weight)]}  # the denoiser's table may end in a row for a hidden tag
