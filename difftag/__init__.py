@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from difftag.errors import DifftagError
 
 if TYPE_CHECKING:
+    from difftag.model.bundled import models
     from difftag.tagging.results import Document, Entity, Tagged
     from difftag.tagging.tagger import Tagger, load
 
@@ -14,12 +15,12 @@ if TYPE_CHECKING:
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.2.0"
-__all__ = ["DifftagError", "Document", "Entity", "Tagged", "Tagger", "load"]
+__all__ = ["DifftagError", "Document", "Entity", "Tagged", "Tagger", "load", "models"]
+_MODULES = {"Tagger": "tagging.tagger", "load": "tagging.tagger", "models": "model.bundled"}
 
 
 def __getattr__(name: str) -> Any:
     """Import NumPy only on first use, so that `difftag --help` answers at once."""
     if name in __all__:
-        module = "tagger" if name in ("Tagger", "load") else "results"
-        return getattr(import_module(f"difftag.tagging.{module}"), name)
+        return getattr(import_module(f"difftag.{_MODULES.get(name, 'tagging.results')}"), name)
     raise AttributeError(f"module 'difftag' has no attribute {name!r}")

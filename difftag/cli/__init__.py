@@ -8,6 +8,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
+from textwrap import fill
 from typing import Annotated, Any
 
 import typer
@@ -66,9 +67,22 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _models(wanted: bool) -> None:
+    if wanted:
+        from difftag.model.bundled import models
+
+        for model in models():
+            print(fill(f"{model.name}  {model.summary}", 100, subsequent_indent=" " * 4), f"    {model.card}", sep="\n")
+        print("\nFor another language, train a model from its treebank, as in: difftag train de")
+        raise typer.Exit
+
+
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+    models: Annotated[
+        bool, typer.Option("--models", callback=_models, is_eager=True, help="List the bundled models.")
     ] = False,
 ) -> None:
     """From raw text to sentences, words, parts of speech, morphology, lemmas and named entities."""

@@ -76,7 +76,7 @@ def evaluate(
 
     from difftag.config import languages, packaged
     from difftag.formats.options import FileOptions
-    from difftag.model.archive import locate
+    from difftag.model.bundled import locate
 
     if report and report.exists() and any(path.exists() and report.samefile(path) for path in (first, second)):
         raise UsageError(f"--report would overwrite the input {report}")
@@ -128,7 +128,9 @@ def _of_model(given: dict[str, Any], model: Path, path: Path, files: "FileOption
 
     pipeline = load(model, given["device"], given["threads"], given["batch_size"]).pipeline
     file, how = LabelledFile(path, files), Decoding(given["decode"], given["seed"])
-    gold = of_model.gold_for(pipeline, file, options.names(given["columns"]), given["scheme"])
+    columns = options.names(given["columns"])
+    pipeline = of_model.part_for(pipeline, file, columns)
+    gold = of_model.gold_for(pipeline, file, columns, given["scheme"])
     if given["raw"]:
         return _show(given, of_model.from_raw_text(pipeline, file.with_text(gold), how))
     comparison = of_model.compare(pipeline, of_model.as_tagged(pipeline, file, gold), how)

@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from difftag.config.names import FormatName, SchemeName, Task, column_names
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt, or a bundled model: en, fr.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A model.pt, or a bundled model: en, fr, ja, nl, pt, zh.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|cuda:N", help="Where to compute.")]
 Threads = Annotated[int | None, Option(min=1, max=4096, metavar="N", help="The cores to use.  [default: all]")]
 BatchSize = Annotated[int | None, Option(min=1, metavar="N", help="Words in a batch.")]

@@ -57,7 +57,7 @@ def show_trace(stream: Stream, route: Route) -> None:
     """The first sentence, over the noisy tags that each call saw and the best tags that it gave."""
     labeller, screen = stream.annotator, console()
     if not isinstance(labeller, Labeller):
-        raise UsageError("--trace shows tags and entities, not segmentation")
+        raise UsageError("--trace shows either tags or entities, and not segmentation")
     reader = stream.reader(route, labeller)
     for chunk in (chunk for chunk in reader.chunks(stream.files.input(route.source)) if isinstance(chunk, Chunk)):
         block, given = stream.sound(reader.parse(chunk), labeller)

@@ -66,7 +66,8 @@ def tag(
     """Tag raw text or files of words, from standard input or from files."""
     from difftag.files import STANDARD
     from difftag.formats.options import FileOptions
-    from difftag.model.archive import ModelFile, locate
+    from difftag.model.archive import ModelFile
+    from difftag.model.bundled import locate
     from difftag.tagging import outputs
     from difftag.tagging.annotator import Options
     from difftag.tagging.pipeline import Pipeline

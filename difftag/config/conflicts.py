@@ -32,6 +32,10 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
             yield f"linear.features: {error}"
     if recipe.init and (recipe.vectors or recipe.encoder.pretrained or recipe.train.method != "stochastic"):
         yield "init brings its own network, and goes on by gradient steps: use it with pos, ner or segment"
+    if recipe.word_list and (recipe.tokenizer != "learned" or recipe.task == "segment"):
+        yield "word_list is for the learned tokeniser, which a recipe such as pos or ner has"
+    if recipe.entities and recipe.task != "tag":
+        yield f"entities adds a model to a tagger, and not to one of task {recipe.task}"
     if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):
         yield f"{'order 2' if recipe.order > 1 else f'head.kind {recipe.head.kind}'} needs inference.kind exact"
     if recipe.diffusion.noise == "mask" and recipe.head.kind != "crf":

@@ -23,8 +23,8 @@ NETWORK_SECTIONS = ("embedding.", "encoder.", "linear.", "diffusion.")  # a sett
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000
 _CORPUS = tuple(f"corpus.{split}" for split in SPLITS)
-_PATHS = ("distill.text",)
-_MODELS = ("init", "distill.teacher")  # of difftag's, which are never folders
+_PATHS = ("distill.text", "word_list")
+_MODELS = ("init", "entities", "distill.teacher")  # of difftag's, which are never folders
 _SOURCES = (*_MODELS, "vectors", "encoder.pretrained")  # each a path, or a model's name
 # Sections of a fragment that apply only when another key is set.
 _CONDITIONS = {

@@ -194,9 +194,11 @@ class Recipe:
     columns: tuple[str, ...] = ()  # by default, those that the training file fills
     order: Annotated[int, Range(0, 2)] = 1
     init: str | None = None  # a model to start from, whose network takes the place of the one described here
+    entities: str | None = None  # a model of entities, which the new model holds as an extra column
     vectors: str | None = None  # a text file of vectors, or a Hugging Face model for its input embeddings
     int8: bool = True  # for the stored tables, and in the exported graphs if the dev score allows
     tokenizer: Literal["learned", "tables"] = "learned"  # the tables are those of model format 1
+    word_list: str | None = None  # a file of the language's words, for the learned tokeniser
     lemmas: Literal["rules", "tags"] = "rules"  # learned as edit rules, or by the network as a closed set of tags
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)

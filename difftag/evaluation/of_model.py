@@ -11,6 +11,7 @@ from difftag.config.names import SchemeName
 from difftag.corpus import segmentation
 from difftag.corpus.corpus import Corpus
 from difftag.corpus.labelled import LabelledFile
+from difftag.errors import OptionError
 from difftag.evaluation import alignment
 from difftag.evaluation.comparison import Comparison
 from difftag.predict.decoding import Decoding
@@ -21,6 +22,15 @@ from difftag.tagging.stream import annotator_for
 from difftag.text.record import Record
 from difftag.text.spans import Scheme
 from difftag.tokenizer.passages import tokenize
+
+
+def part_for(pipeline: Pipeline, file: LabelledFile, columns: Sequence[str]) -> Pipeline:
+    """The model, or its part for entities if those are asked for, or are all that the file has."""
+    extra = pipeline.extra_columns.keys() & columns
+    if extra and extra != set(columns):
+        raise OptionError(f"{extra.pop()} is scored apart from the other columns; name it alone in `columns`")
+    is_implied = pipeline.extra_columns and not columns and file.guess_task() == "ner"
+    return pipeline.entities if extra or is_implied else pipeline
 
 
 def gold_for(pipeline: Pipeline, file: LabelledFile, columns: Sequence[str], scheme: SchemeName | None) -> Corpus:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -26,16 +25,8 @@ class Agreement:
 
     def __init__(self, counted: Ints, sizes: Sequence[int]) -> None:
         """From the `combinations` of tags in training."""
-        self._tables: dict[tuple[int, int, Any], Array] = {}  # by two columns, and the device that has a copy
-        for other, c in permutations(range(len(sizes)), 2):
-            known = counted[(counted[:, [other, c]] != UNKNOWN).all(1)]
-            pairs, places = np.unique(known[:, [other, c]], axis=0, return_inverse=True)
-            (left, right), counts = pairs.T, np.bincount(places, known[:, -1])
-            # A tag that was never seen beside the other column goes with anything. So does UNKNOWN, the last row.
-            table = np.zeros((sizes[other] + 1, sizes[c]), np.int16)
-            table[np.ix_(np.unique(left), np.unique(right))] = _NEVER
-            table[left, right] = np.log(counts / np.bincount(right, counts)[right] / _RARE).clip(max=0).round()
-            self._tables[other, c, None] = table
+        self._counted, self._sizes = counted, sizes
+        self._tables: dict[tuple[int, int, Any], Array] = {}  # by two columns, and the device that has it
 
     def narrow(self, c: int, chain: Chain, others: Iterable[tuple[int, Array]]) -> Chain:
         """Column `c`'s chain, given the tags of some `others`, each a column and its tags (B, N)."""
@@ -44,5 +35,15 @@ class Agreement:
 
     def _table(self, other: int, c: int, tags: Array) -> Array:
         if (key := (other, c, tags.device)) not in self._tables:
-            self._tables[key] = like(self._tables[other, c, None], tags)
+            self._tables[key] = like(self._penalties(other, c), tags)
         return self._tables[key]
+
+    def _penalties(self, other: int, c: int) -> Ints:  # (tags of `other` and UNKNOWN, tags of `c`)
+        known = self._counted[(self._counted[:, [other, c]] != UNKNOWN).all(1)]
+        keys, places = np.unique(known[:, other] * self._sizes[c] + known[:, c], return_inverse=True)
+        (left, right), counts = np.divmod(keys, self._sizes[c]), np.bincount(places, known[:, -1])
+        # A tag that was never seen beside the other column goes with anything. So does UNKNOWN, the last row.
+        table = np.zeros((self._sizes[other] + 1, self._sizes[c]), np.int16)
+        table[np.ix_(np.flatnonzero(np.bincount(left)), np.flatnonzero(np.bincount(right)))] = _NEVER
+        table[left, right] = np.log(counts / np.bincount(right, counts)[right] / _RARE).clip(max=0).round()
+        return table

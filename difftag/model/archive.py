@@ -10,7 +10,6 @@ Nothing in it is code. This module reads it without torch.
 
 import io
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -25,14 +24,16 @@ from numpy.typing import NDArray
 from difftag.config import languages
 from difftag.devices import is_out_of_memory
 from difftag.errors import DifftagError, first_line
-from difftag.model import format1
+from difftag.model import bundled, format1
 
 FORMAT = 2
-BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST = "difftag/model.json"
 
-TAGGER, TOKENIZER, LEMMATIZER = "tagger", "tokenizer", "lemmatizer"
+TAGGER, TOKENIZER, LEMMATIZER, ENTITIES = "tagger", "tokenizer", "lemmatizer", "entities"
 """The names of components."""
+
+ENTITY_MODEL = "model.pt"
+"""In the component of entities, a whole model file. The component's description is that model's column."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class ModelFile(Archive):
             {file.removeprefix(folder): self.read(file) for file in self.names() if file.startswith(folder)}
         )
 
+    def companions(self) -> dict[str, Component]:
+        """The components beside the tagger."""
+        with reading(self.path):
+            return {name: found for name in self.components if name != TAGGER and (found := self.component(name))}
+
     def graph_index(self, component: str) -> dict[str, Any] | None:
         """For each stage of a network, its graph's member and those of its large tensors. None if it has no graphs."""
         if self._migrated:
@@ -149,23 +155,21 @@ class ModelFile(Archive):
         return json.loads(self.read(name)) if name in self.names() else None
 
 
+def network_file(path: Path, for_entities: bool) -> ModelFile:
+    """A model file, or the one within it if that has the network that is wanted."""
+    file = ModelFile(path)
+    if not for_entities or ENTITIES not in file.components:
+        return file
+    with file:
+        return ModelFile(path, file.companions()[ENTITIES].files[ENTITY_MODEL])
+
+
 def graph_index_of(component: str) -> str:
     return f"difftag/{component}/graphs.json"
 
 
 def as_json(data: Any) -> bytes:
     return json.dumps(data, separators=(",", ":")).encode()
-
-
-def bundled_names() -> list[str]:
-    return sorted(path.stem for path in BUNDLED.glob("*.pt"))
-
-
-def locate(model: str | os.PathLike[str]) -> Path:
-    """A model's file. A bare name is a bundled model's, unless a file here has that name."""
-    path = Path(model)
-    bundled = BUNDLED / f"{path.name}.pt"
-    return bundled if os.fspath(model) == path.name and not path.is_file() and bundled.is_file() else path
 
 
 @contextmanager
@@ -186,4 +190,4 @@ def _check_exists(path: Path) -> None:
         raise DifftagError(f"{path}: is a folder; expected a model file, such as {path / 'model.pt'}")
     if not path.exists():
         advice = languages.how_to_train(str(path))
-        raise DifftagError(f"{path}: no such model file; the bundled models are {', '.join(bundled_names())}{advice}")
+        raise DifftagError(f"{path}: no such model file; the bundled models are {', '.join(bundled.names())}{advice}")

@@ -12,6 +12,7 @@ from difftag.config.names import SchemeName
 from difftag.errors import OptionError, quote
 from difftag.model.column import Column
 from difftag.predict.decoding import Decoding
+from difftag.predict.predictor import Predictor
 from difftag.tagging.pipeline import Pipeline
 from difftag.text.record import Record
 
@@ -42,6 +43,12 @@ class Annotator(ABC):
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         self.pipeline, self.predictor, self.options = pipeline, pipeline.predictor, options
         self.columns: list[Column] = pipeline.chosen(options.columns)
+        self.known = pipeline.columns  # those whose given tags it can use, whether or not it writes them
+
+    @property
+    def predictors(self) -> list[Predictor]:
+        """All that it runs."""
+        return [self.predictor]
 
     @abstractmethod
     def complaints(self, record: Record, given: Given) -> Iterator[tuple[int, str]]:

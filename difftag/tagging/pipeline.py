@@ -1,4 +1,4 @@
-"""A loaded model: its tagger, and the tokeniser and lemmatiser that go before and after it."""
+"""A loaded model: its tagger, the tokeniser and lemmatiser around it, and any network for entities."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from difftag import devices
 from difftag.arrays import Ints
 from difftag.columns import Kind, Lemmas
 from difftag.errors import OptionError, UsageError, quote
-from difftag.model.archive import LEMMATIZER, TAGGER, TOKENIZER, Component, ModelFile, reading
+from difftag.model.archive import ENTITIES, ENTITY_MODEL, LEMMATIZER, TAGGER, TOKENIZER, Component, ModelFile, reading
 from difftag.model.column import Column
 from difftag.model.spec import ModelSpec
 from difftag.predict.onnx_scorer import OnnxScorer
@@ -24,16 +24,28 @@ if TYPE_CHECKING:
 LEMMA = Column("lemma", Lemmas(), tags=(), order=0)
 """The lemmatiser's column, which has no closed set of tags."""
 
+type Settings = tuple[str, int | None, int | None]
+"""The device, the threads and the batch size that a model is loaded with."""
+
 
 class Pipeline:
     """A model's components. Each but the tagger is parsed when it is first used."""
 
     def __init__(
-        self, predictor: Predictor, components: Mapping[str, Component] | None = None, path: Path = Path("the model")
+        self,
+        predictor: Predictor,
+        components: Mapping[str, Component] | None = None,
+        path: Path = Path("the model"),
+        settings: Settings = ("cpu", 1, None),
     ) -> None:
-        self.predictor, self.components, self.path = predictor, components or {}, path
+        self.predictor, self.components, self.path, self.settings = predictor, components or {}, path, settings
         lemmas = [LEMMA] if LEMMATIZER in self.components else []
         self.columns = {column.name: column for column in [*predictor.spec.columns, *lemmas]}
+        self.extra_columns: dict[str, Column] = {}  # written only if they are asked for
+        if ENTITIES in self.components:
+            with reading(path):
+                column = Column.from_json(self.components[ENTITIES].description())
+            self.extra_columns[column.name] = column
 
     @classmethod
     def load(
@@ -44,27 +56,24 @@ class Pipeline:
             raise OptionError("`threads` and `batch_size` must be at least 1")
         with reading(file.path):
             spec = ModelSpec.from_json(file.description(TAGGER))
-            found = {name: file.component(name) for name in (TOKENIZER, LEMMATIZER)}
             graphs = file.graph_index(TAGGER)
-        components = {name: component for name, component in found.items() if component}
+        rest = file.companions(), file.path, (device, threads, batch_size)
         is_buildable = not spec.transformer or find_spec("transformers")  # the graphs need no such package
         device = devices.choose("cpu" if device == "auto" and not is_buildable else device, spec.parameters)
         if device == "cpu" and graphs is not None:
             with reading(file.path):
                 scorer = OnnxScorer(graphs, file.read)
-                return cls(
-                    Predictor(spec, scorer, batch_size, threads or devices.usable_cores()), components, file.path
-                )
+                return cls(Predictor(spec, scorer, batch_size, threads or devices.usable_cores()), *rest)
         from difftag.nn.storage import load_network
 
         network = load_network(spec, file, device)
         if device != "cpu":
             batch_size = batch_size or devices.gpu_batch_size(network.state_width)
-        return cls(Predictor(spec, network, batch_size), components, file.path)
+        return cls(Predictor(spec, network, batch_size), *rest)
 
     def with_predictor(self, predictor: Predictor) -> "Pipeline":
         """The same components, parsed anew, around another predictor."""
-        return Pipeline(predictor, self.components, self.path)
+        return Pipeline(predictor, self.components, self.path, self.settings)
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -76,11 +85,12 @@ class Pipeline:
         return self.predictor.spec.columns[0].kind.tags_graphemes
 
     def chosen(self, names: Sequence[str]) -> list[Column]:
-        """The columns with these names, or else all, in the model's order."""
+        """The columns with these names, or else all but the extra ones, in the model's order."""
+        offered = self.columns | self.extra_columns
         for name in names:
-            if name not in self.columns:
-                raise UsageError(f"this model has no column {quote(name)}; it has {', '.join(self.columns)}")
-        return [column for name, column in self.columns.items() if name in names or not names]
+            if name not in offered:
+                raise UsageError(f"this model has no column {quote(name)}; it has {', '.join(offered)}")
+        return [column for name, column in offered.items() if name in (names or self.columns)]
 
     def for_lemmas(self, words: list[str], lengths: Ints) -> list[str]:
         """Sentences as the lemmatiser is to read them. A lemma gets no capital that its word lacked."""
@@ -100,6 +110,15 @@ class Pipeline:
         with reading(self.path):
             component = self.components[LEMMATIZER]
             return Lemmatizer.from_stored(component.description(), component.arrays())
+
+    @cached_property
+    def entities(self) -> "Pipeline":
+        """The model that writes the extra column, with this one's tokeniser."""
+        with reading(self.path), ModelFile(self.path, self.components[ENTITIES].files[ENTITY_MODEL]) as file:
+            predictor = Pipeline.load(file, *self.settings).predictor
+        predictor.stopwatch = self.predictor.stopwatch
+        components = {name: component for name, component in self.components.items() if name == TOKENIZER}
+        return Pipeline(predictor, components, self.path, self.settings)
 
 
 def tokenizer_from(component: Component) -> Tokenizer:

@@ -18,6 +18,7 @@ from difftag.formats.reader import Chunk, Expected, Overflow, Reader
 from difftag.formats.writers.choice import writer_for
 from difftag.formats.writers.writer import Rewriter, Writer
 from difftag.tagging.annotator import Annotator, Given, Options
+from difftag.tagging.entities import WithEntities
 from difftag.tagging.forking import CAN_FORK, forked_map
 from difftag.tagging.labeller import Labeller
 from difftag.tagging.outputs import Route
@@ -48,6 +49,9 @@ class Tally:
 
 
 def annotator_for(pipeline: Pipeline, options: Options) -> Annotator:
+    if extra := pipeline.extra_columns.keys() & options.columns:
+        is_alone = extra == set(options.columns)
+        return Labeller(pipeline.entities, options) if is_alone else WithEntities(pipeline, options)
     return (Segmenter if pipeline.is_segmenter else Labeller)(pipeline, options)
 
 
@@ -102,7 +106,7 @@ class Stream:
     def reader(self, route: Route, annotator: Annotator) -> Reader:
         if self.pipeline.is_segmenter and route.format == "text":
             return Lines(self.pipeline.tokenizer)
-        columns = self.pipeline.columns
+        columns = annotator.known
         expected = Expected(
             {name: column.recognises for name, column in columns.items()},
             tuple(column.name for column in annotator.columns),
@@ -126,7 +130,7 @@ class Stream:
 
     def _given(self, block: Block) -> Given:
         """Even the columns that are not asked for inform the rest."""
-        return {name: block.cells(name) for name in self.pipeline.columns if self.annotator.options.keep}
+        return {name: block.cells(name) for name in self.annotator.known if self.annotator.options.keep}
 
     def _annotator(self, route: Route) -> Annotator:
         options, columns = self.annotator.options, self.annotator.columns
@@ -152,17 +156,19 @@ class Stream:
         self, work: Callable[[Chunk | Overflow], Outcome], chunks: Iterator[Chunk | Overflow], reader: Reader
     ) -> Iterable[Outcome]:
         """Start here, which fills the word cache. If plenty of text keeps coming, go on in a process for each core."""
-        predictor, large = self.pipeline.predictor, 0
+        predictors, large = self.annotator.predictors, 0
+        workers = predictors[0].workers if CAN_FORK and all(each.is_light for each in predictors) else 1
 
         def in_worker(chunk: Chunk | Overflow) -> tuple[Outcome, Counter[str]]:
-            predictor.workers = 1
+            for predictor in predictors:
+                predictor.workers = 1
             self.stopwatch.seconds.clear()
             return work(chunk), self.stopwatch.seconds
 
         for chunk in chunks:
             large += len(chunk.text) > reader.read_size // 4
-            if large > 1 and predictor.workers > 1 and predictor.is_light and CAN_FORK:
-                for outcome, seconds in forked_map(in_worker, chunk, chunks, predictor.workers):
+            if large > 1 and workers > 1:
+                for outcome, seconds in forked_map(in_worker, chunk, chunks, workers):
                     self.stopwatch.seconds.update(seconds)
                     yield outcome
                 return

@@ -13,9 +13,10 @@ import numpy as np
 from difftag.config.names import LineBreaks, SchemeName, column_names
 from difftag.errors import DifftagError, OptionError, UsageError
 from difftag.formats.prose import faults_in
-from difftag.model.archive import BUNDLED, ModelFile, locate
+from difftag.model import bundled
+from difftag.model.archive import ModelFile
 from difftag.tagging.annotator import Annotator, Options
-from difftag.tagging.pipeline import Pipeline
+from difftag.tagging.pipeline import Pipeline, Settings
 from difftag.tagging.results import Document, Tagged, sentences_in
 from difftag.tagging.sentences import Listed, as_written
 from difftag.tagging.stream import annotator_for
@@ -43,7 +44,7 @@ class _Origin(NamedTuple):
 
     path: Path
     fingerprint: int
-    settings: tuple[str, int | None, int | None]
+    settings: Settings
     contents: bytes | None = None
 
 
@@ -55,13 +56,19 @@ class Tagger:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """What the model can write."""
+        """What the model writes by default."""
         return tuple(self.pipeline.columns)
+
+    @property
+    def extra_columns(self) -> tuple[str, ...]:
+        """What it writes only when asked: the entities of a model that also has tags."""
+        return tuple(self.pipeline.extra_columns)
 
     @property
     def tagsets(self) -> dict[str, tuple[str, ...]]:
         """The tags that each column can have. Lemmas are no closed set, and have no entry."""
-        return {name: column.tags for name, column in self.pipeline.columns.items() if column.kind.is_tag}
+        columns = self.pipeline.columns | self.pipeline.extra_columns
+        return {name: column.tags for name, column in columns.items() if column.kind.is_tag}
 
     def __call__(self, text: str, *, line_breaks: LineBreaks = "auto", **choices: Unpack[Choices]) -> Document:
         """Cut a text into sentences and words, and tag them."""
@@ -113,7 +120,7 @@ class Tagger:
         if self._origin is None:
             raise TypeError("only a tagger from difftag.load can be pickled")
         path, fingerprint, settings, contents = self._origin
-        if path.parent == BUNDLED:
+        if path.parent == bundled.FOLDER:
             return _unpickled, (path.name, None, settings)
         with ModelFile(path, contents := contents or path.read_bytes()) as file:
             if file.fingerprint != fingerprint:
@@ -168,17 +175,17 @@ def load(
     """Open a model file, or a bundled model. On a CPU this runs its exported graphs, and never imports torch."""
     if not isinstance(model, str | os.PathLike):
         raise UsageError(f"expected a model's name or path, found {type(model).__name__}")
-    return _opened(locate(model), None, (device, threads, batch_size))
+    return _opened(bundled.locate(model), None, (device, threads, batch_size))
 
 
-def _opened(path: Path, contents: bytes | None, settings: tuple[str, int | None, int | None]) -> Tagger:
+def _opened(path: Path, contents: bytes | None, settings: Settings) -> Tagger:
     with ModelFile(path, contents) as file:
         return Tagger(Pipeline.load(file, *settings), _Origin(path.absolute(), file.fingerprint, settings, contents))
 
 
 @lru_cache(2)  # a pool of processes sends the tagger again with every task
-def _unpickled(name: str, contents: bytes | None, settings: tuple[str, int | None, int | None]) -> Tagger:
-    return _opened(BUNDLED / name if contents is None else Path(name), contents, settings)
+def _unpickled(name: str, contents: bytes | None, settings: Settings) -> Tagger:
+    return _opened(bundled.FOLDER / name if contents is None else Path(name), contents, settings)
 
 
 def _checked(text: Any) -> str:
@@ -230,7 +237,7 @@ def _listed(annotator: Annotator) -> list[str]:
 
 def _tag(annotator: Annotator, sentences: list[Sequence[Any]], first: int) -> Iterator[Tagged]:
     listed, names = Listed(sentences, first), [column.name for column in annotator.columns]
-    given = {name: listed.given(name, names) for name in annotator.pipeline.columns if annotator.options.keep}
+    given = {name: listed.given(name, names) for name in annotator.known if annotator.options.keep}
     if complaint := next(annotator.complaints(listed.record, given), None):
         raise listed.error(*complaint)
     found = iter(sentences_in(annotator.annotate(listed.record, given), _listed(annotator)))

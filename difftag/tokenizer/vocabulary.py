@@ -11,8 +11,9 @@ from difftag.tokenizer.keys import Keys, KeyTable
 FACTS = ("token", "bond", "known", "case", "stop", "ending", "leader", "follower")
 """The columns of `Vocabulary.facts`. Each is a small code for some rounded counts, and 0 for what was never seen.
 
-token: how often these units are one token, and whether that is ever a multiword token.
-bond: how often a unit is in one token with each neighbour, or the two units of a pair are with each other.
+token: how often these units are one token, and whether that is ever a multiword token. Below 5, it is only listed.
+bond: how often a unit is in one token with each neighbour, or the two units of a pair are with each other;
+    and whether a word list has it.
 known: whether the word is common enough to have features of its own.
 case: how often it is in lower case inside a sentence, and how often it starts one.
 stop: how often it is an abbreviation, how often it has no stop after it, and whether a longer word starts with it.

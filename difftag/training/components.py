@@ -1,10 +1,23 @@
-"""Learning the components that go around a tagger: its tokeniser, and its lemmatiser."""
+"""Learning the components that go around a tagger: its tokeniser, its lemmatiser and any model of entities."""
 
 from collections.abc import Callable
 
+from difftag.config.settings import Recipe
 from difftag.corpus.corpus import Corpus
+from difftag.errors import DifftagError
 from difftag.evaluation.of_model import compare, from_raw_text
-from difftag.model.archive import LEMMATIZER, TOKENIZER, Component, locate
+from difftag.formats.block import ENTITY_KEYS
+from difftag.model.archive import (
+    ENTITIES,
+    ENTITY_MODEL,
+    LEMMATIZER,
+    TOKENIZER,
+    Component,
+    ModelFile,
+    as_json,
+    network_file,
+)
+from difftag.model.bundled import locate
 from difftag.predict.decoding import Decoding
 from difftag.predict.predictor import Predictor
 from difftag.tagging.pipeline import LEMMA, Pipeline
@@ -13,7 +26,6 @@ from difftag.tokenizer.tables import TableTokenizer
 from difftag.training.dataset import Dataset
 from difftag.training.lemmatizer import Examples, corrected, learn_lemmatizer
 from difftag.training.listener import Listener
-from difftag.training.parent import Parent
 from difftag.training.tokenizer.learn import learn_tokenizer
 from difftag.training.tokenizer.mixed import with_plausible_spaces
 from difftag.training.tokenizer.spacing import has_raw_text
@@ -27,7 +39,12 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     train, dev = dataset.splits["train"], dataset.splits["dev"]
     components = {}
     if dataset.recipe.init:
-        components = dict(Parent(locate(dataset.recipe.init)).pipeline.components)
+        with ModelFile(locate(dataset.recipe.init)) as parent:
+            components = parent.companions()
+    if dataset.recipe.entities:
+        components[ENTITIES] = entity_component(dataset.recipe)
+    elif dataset.recipe.task != "tag" or set(train.kinds) & set(ENTITY_KEYS):
+        components.pop(ENTITIES, None)
 
     def score(name: str, component: Component, gold: Corpus) -> float:
         pipeline = Pipeline(predictor, {name: component})
@@ -70,11 +87,23 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     return components
 
 
+def entity_component(recipe: Recipe) -> Component:
+    """The model that a recipe's `entities` names, whole."""
+    assert recipe.entities
+    with network_file(locate(recipe.entities), for_entities=True) as file:
+        column = Pipeline.load(file, "cpu").predictor.spec.columns[0]
+    if not column.kind.marks_entities:
+        raise DifftagError(f"{file.path}: this model finds no entities; `difftag train ner` makes one that does")
+    if column.name in recipe.columns:
+        raise DifftagError(f"{file.path}: its column {column.name} is also one of those that the tagger is to learn")
+    return Component({"spec.json": as_json(column.to_json()), ENTITY_MODEL: file.contents or file.path.read_bytes()})
+
+
 def tokenizer_for(dataset: Dataset) -> LearnedTokenizer | TableTokenizer:
     train, dev = with_plausible_spaces(dataset.splits["train"], dataset.recipe.seed), dataset.splits["dev"]
     if dataset.recipe.tokenizer == "tables":
         return TableTokenizer.learn(train.text)
-    return learn_tokenizer(train.in_paragraphs(), dev.in_paragraphs(), dataset.recipe.seed)
+    return learn_tokenizer(train.in_paragraphs(), dev.in_paragraphs(), dataset.recipe.seed, dataset.word_list)
 
 
 def _with_predicted_tags(corpus: Corpus, predictor: Predictor) -> Examples:

@@ -18,6 +18,7 @@ from difftag.files import joint_hash, sha256
 from difftag.formats.options import FileOptions
 from difftag.text.record import BLANK
 from difftag.training.listener import Listener
+from difftag.training.tokenizer.word_list import read_word_list
 
 _HELD_OUT = 0.1
 _MOST_HELD_OUT = 25_000  # words
@@ -62,7 +63,8 @@ class Dataset:
         [scheme] = schemes if len(schemes) == 1 else [None]
         settings = replace(recipe.corpus, scheme=scheme.name if scheme else recipe.corpus.scheme)
         hashes = {split: joint_hash([file.sha256 for file in of_split]) for split, of_split in files.items()}
-        for role, name in {"vectors": recipe.vectors, "teacher": recipe.distill.teacher, "init": recipe.init}.items():
+        models = {"teacher": recipe.distill.teacher, "init": recipe.init, "entities": recipe.entities}
+        for role, name in {"vectors": recipe.vectors, "word list": recipe.word_list, **models}.items():
             if name and Path(name).is_file():
                 hashes[role] = sha256(Path(name))
         return cls(replace(recipe, columns=columns, corpus=settings), splits, paths, hashes)
@@ -96,6 +98,10 @@ class Dataset:
     def scored(self, split: str) -> Corpus:
         """A split as the whole model is scored on it."""
         return self._tagged[split] if self.of_graphemes else self.splits[split]
+
+    @cached_property
+    def word_list(self) -> list[str]:
+        return read_word_list(Path(self.recipe.word_list)) if self.recipe.word_list else []
 
     @cached_property
     def _tagged(self) -> dict[str, Corpus]:

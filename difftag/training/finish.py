@@ -103,4 +103,4 @@ def _shareable(recipe: Recipe) -> dict[str, Any]:
     data["corpus"] |= {split: list(map(bare, data["corpus"][split] or ())) for split in SPLITS} | {"url": None}
     data["distill"] |= {"teacher": bare(recipe.distill.teacher), "text": list(map(bare, recipe.distill.text))}
     data["encoder"]["pretrained"] = bare(recipe.encoder.pretrained)
-    return data | {"vectors": bare(recipe.vectors), "init": bare(recipe.init)}
+    return data | {key: bare(data[key]) for key in ("vectors", "init", "entities", "word_list")}

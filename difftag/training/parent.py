@@ -14,7 +14,7 @@ from difftag.config.settings import Recipe
 from difftag.corpus.corpus import Corpus
 from difftag.crf import UNKNOWN
 from difftag.errors import DifftagError
-from difftag.model.archive import ModelFile
+from difftag.model.archive import network_file
 from difftag.model.column import Column
 from difftag.model.spec import ModelSpec
 from difftag.nn.network import Network
@@ -31,9 +31,9 @@ _SAMPLE_WORDS = 20_000  # that show what it says
 class Parent:
     """A trained model, whose network and components a new one takes over."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with ModelFile(path) as file:
+    def __init__(self, path: Path, for_entities: bool) -> None:
+        self.path, self.for_entities = path, for_entities
+        with network_file(path, for_entities) as file:
             self.pipeline = Pipeline.load(file, "cpu", threads=1)
         self.spec = self.pipeline.predictor.spec
 
@@ -90,7 +90,7 @@ class Parent:
     def network(self, spec: ModelSpec) -> Network:
         """One for the widened `spec`, with the parent's weights."""
         network = Network(spec)
-        with ModelFile(self.path) as file:
+        with network_file(self.path, self.for_entities) as file:
             transfer(float_weights(file), self.spec, list(map(self._own, spec.columns)), network, spec)
         continued = list(map(self.continues, spec.columns))
         for head in compress(network.heads, continued):  # what tags share would move the old ones too

@@ -15,7 +15,7 @@ from difftag import __version__, devices
 from difftag.config.settings import Recipe
 from difftag.errors import DifftagError
 from difftag.experiments.folder import RunFolder
-from difftag.model.archive import locate
+from difftag.model.bundled import locate
 from difftag.training import checkpoints
 from difftag.training.dataset import Dataset
 from difftag.training.depth import useful_layers

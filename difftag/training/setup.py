@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from difftag import devices
+from difftag.columns import kind_of
 from difftag.errors import DifftagError
-from difftag.model.archive import locate
+from difftag.model.bundled import locate
 from difftag.nn.network import Network
 from difftag.training.capacity import fitted
-from difftag.training.components import tokenizer_for
+from difftag.training.components import entity_component, tokenizer_for
 from difftag.training.dataset import Dataset
 from difftag.training.design import design
 from difftag.training.listener import Listener
@@ -31,11 +32,17 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     If `device` is `auto`, the network and any teacher each go where their own size calls for.
     """
     recipe, gold = dataset.recipe, dataset.tagged("train")
-    parent = Parent(locate(recipe.init)) if recipe.init else None
+    # These two are needed only after training, but a fault in either should not wait that long.
+    if recipe.word_list:
+        listener.note(f"the word list has {len(dataset.word_list):,} words")
+    if recipe.entities:
+        entity_component(recipe)
+    for_entities = kind_of("", recipe.task).marks_entities
+    parent = Parent(locate(recipe.init), for_entities) if recipe.init else None
     gold = parent.familiar(gold) if parent else gold
     teacher, files = None, []
     if recipe.distill.teacher:
-        teacher = Teacher(locate(recipe.distill.teacher), device)
+        teacher = Teacher(locate(recipe.distill.teacher), device, for_entities)
         teacher.device = devices.choose(device, teacher.spec.parameters)
         teacher.check_agrees(gold)
         with torch.random.fork_rng([]):  # so that learning a tokeniser leaves the network's weights as they would be
@@ -49,7 +56,7 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     recipe = fitted(recipe, len(words))
     described = parent.described(recipe) if parent else recipe
     recipe = replace(recipe, train=scheduled(described, len(words)).train)
-    source = fetch(recipe, words)
+    source = fetch(recipe, chain(words, dataset.word_list))
     spec = design(described, gold, words, all_lengths, source, listener)
     if parent:
         spec = parent.widened(spec, gold, list(recipe.columns), listener)

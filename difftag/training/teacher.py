@@ -21,12 +21,12 @@ from difftag.corpus.corpus import Corpus
 from difftag.crf import UNKNOWN
 from difftag.errors import DifftagError
 from difftag.files import sha256, whole_file
-from difftag.model.archive import TAGGER, ModelFile, reading
+from difftag.model.archive import TAGGER, network_file, reading
 from difftag.model.spec import ModelSpec
-from difftag.nn.storage import load_network
 from difftag.predict.decoding import Decoded
 from difftag.predict.posterior import Posterior
 from difftag.predict.predictor import Predictor
+from difftag.tagging.pipeline import Pipeline
 from difftag.text.batches import Batch
 from difftag.training.listener import Listener
 from difftag.training.untagged import Sentence
@@ -57,11 +57,12 @@ class SoftTargets(NamedTuple):
 class Teacher:
     """A trained model that labels text for a student."""
 
-    def __init__(self, path: Path, device: str) -> None:
-        self.path, self.device = path, device
-        with ModelFile(path) as file, reading(path):
+    def __init__(self, path: Path, device: str, for_entities: bool = False) -> None:
+        self.path, self.device, self.for_entities = path, device, for_entities
+        with network_file(path, for_entities) as file, reading(path):
             self.spec = ModelSpec.from_json(file.description(TAGGER))
-        self.cache = platformdirs.user_cache_path("difftag") / "teachers" / sha256(path)[:32]
+        name = sha256(path)[:32] + ("-entities" if for_entities else "")
+        self.cache = platformdirs.user_cache_path("difftag") / "teachers" / name
 
     def check_agrees(self, gold: Corpus) -> None:
         """Refuse gold data with tags of another set: the student would learn the teacher's runners-up instead."""
@@ -126,7 +127,8 @@ class Teacher:
         def keep(batch: Batch, decoded: Decoded) -> None:
             for c, of_column in decoded.chains.items():
                 scores = self.spec.columns[c].calibrated(of_column)
-                top = torch.topk(Posterior(scores).marginals.exp(), size := min(_KEPT, scores.unary.shape[2]))
+                marginals = torch.as_tensor(Posterior(scores).marginals).exp()
+                top = torch.topk(marginals, size := min(_KEPT, scores.unary.shape[2]))
                 batch.scatter(to_numpy(top.indices), targets.tags[:, c, :size])
                 batch.scatter(to_numpy(top.values), targets.probabilities[:, c, :size])
 
@@ -135,5 +137,6 @@ class Teacher:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        with ModelFile(self.path) as file:
-            return Predictor(replace(self.spec, threshold=0.0), load_network(self.spec, file, self.device))
+        with network_file(self.path, self.for_entities) as file:
+            predictor = Pipeline.load(file, self.device, torch.get_num_threads()).predictor
+        return predictor.with_spec(replace(self.spec, threshold=0.0))

@@ -10,7 +10,7 @@ from difftag.files import sha256
 from difftag.training.dataset import Dataset
 
 # What a teacher has in common with its student, whatever its own recipe says.
-_SHARED = ("data", "corpus", "task", "columns", "lemmas", "tokenizer", "seed")
+_SHARED = ("data", "corpus", "task", "columns", "lemmas", "tokenizer", "word_list", "seed")
 
 
 def teacher_recipe(student: Recipe) -> Recipe | None:

@@ -1,23 +1,21 @@
 """Word vectors as text, as GloVe, fastText and word2vec write them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from difftag.arrays import Floats
 from difftag.errors import DifftagError, Fault, InputError, quote
-from difftag.files import Input
-from difftag.formats.reader import MAX_CHARACTERS
+from difftag.formats.numbered import check_decoded, numbered_lines
 from difftag.model.lexicon import normalise
-from difftag.text.spacing import with_plain_line_ends
 
 
 def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
     """The first `limit` different words, as the tagger sees them, and their vectors."""
     vectors: dict[str, Floats] = {}
     width = promised = seen = 0
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path):
         fields = line.replace("\t", " ").rstrip(" ").split(" ")
         if not width and len(fields) == 2 and all(map(str.isdecimal, fields)):
             promised, width = map(int, fields)
@@ -33,8 +31,7 @@ def read_vectors(path: Path, limit: int) -> tuple[list[str], Floats]:
         except ValueError:
             message = f"expected a word and {width or 'then its'} numbers, found {quote(line)}"
             raise InputError([Fault(str(path), number, message)]) from None
-        if any("\udc80" <= character <= "\udcff" for character in word):
-            raise InputError([Fault(str(path), number, f"the word {quote(word)} is not UTF-8")])
+        check_decoded(word, path, number)
         vectors.setdefault(normalise(word), vector)
         if len(vectors) == limit:
             break
@@ -60,16 +57,3 @@ def _is_number(field: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers."""
-    number, partial = 0, ""
-    for piece in Input(path).pieces(1 << 20):
-        *lines, partial = with_plain_line_ends(partial + piece).split("\n")
-        yield from ((number + i, line) for i, line in enumerate(lines, 1) if line.strip())
-        number += len(lines)
-        if len(partial) > MAX_CHARACTERS:
-            raise InputError([Fault(str(path), number + 1, f"a line of over {MAX_CHARACTERS:,} characters")])
-    if partial.strip():
-        yield number + 1, partial

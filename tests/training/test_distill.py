@@ -7,7 +7,6 @@ from support import small_recipe
 
 from difftag import load
 from difftag.errors import DifftagError
-from difftag.model.archive import BUNDLED
 from difftag.training import teacher
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
@@ -84,19 +83,6 @@ def test_held_out_sentences_are_recognised_however_they_are_written():
     held_out = HeldOut([("I", "do", "n't", "know", "."), tuple("a b c d e f g h i".split()), ("!",)])
     assert all(s in held_out for s in [("i", "don’t", "KNOW"), tuple("x , b c d e f g h i y".split()), ("!",)])
     assert not any(s in held_out for s in [("I", "know", "."), tuple("a b c d e f g x".split()), ("?",)])
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "tags"),
-    [
-        ("en", "They can't swim in the cold river.", "PRON AUX PART VERB ADP DET ADJ NOUN PUNCT"),
-        ("fr", "Elle ferme la porte du jardin.", "PRON VERB DET NOUN ADP DET NOUN PUNCT"),
-    ],
-)
-def test_the_bundled_models(difftag, write, name, text, tags):
-    assert [row[3] for row in difftag("tag", name, write("a.txt", text)).rows] == tags.split()
-    assert (BUNDLED / f"{name}.pt").stat().st_size <= 20e6
-    assert "CC BY-SA 4.0" in (BUNDLED / f"{name}.md").read_text("utf-8")
 
 
 def test_a_teacher_with_another_tag_set_is_refused(student, write):

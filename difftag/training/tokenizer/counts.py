@@ -1,6 +1,7 @@
 """Counting a corpus's words, for the vocabulary and for the rules about lines."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from difftag.tokenizer.network import GOES_ON, INSIDE, MULTIWORD_END
 from difftag.tokenizer.units import LONGEST_SPAN, Units
 from difftag.tokenizer.vocabulary import MULTIWORD, STEM, Vocabulary
 from difftag.training.tokenizer.conventions import Conventions
-from difftag.training.tokenizer.gold import Sentence
+from difftag.training.tokenizer.gold import Sentence, joined, running, tagged, token
 
 _KNOWN = 2  # occurrences that give a word features of its own
 
@@ -37,22 +38,32 @@ def line_rules(sentences: list[Sentence]) -> LineRules:
 
 
 def vocabularies(
-    folds: list[tuple[Units, Ints]], compounds: bool, conventions: Conventions
+    folds: list[tuple[Units, Ints]], compounds: bool, conventions: Conventions, listed: Keys
 ) -> tuple[Vocabulary, list[Vocabulary]]:
     """The vocabulary of all the folds, and for each fold that of the others.
 
     The network learns from the second kind (jackknifing), so that it meets as many new words as it will in use.
+    The `listed` words are in every one.
     """
     events = [_events(units, tags) | _followers(units, tags, conventions) for units, tags in folds]
-    listed = ("token", "word", "prefix", "pair") if compounds else ("token", "word", "prefix")
-    keys = np.unique(np.concatenate([each[name] for each in events for name in listed]))
+    entered = ("token", "word", "prefix", "pair") if compounds else ("token", "word", "prefix")
+    keys = np.unique(np.concatenate([listed, *(each[name] for each in events for name in entered)]))
     index = KeyTable(keys[keys > 0])
     counts = [
         {name: np.bincount(index.rows(found), minlength=len(index)) for name, found in each.items()} for each in events
     ]
     total = {name: sum(each[name] for each in counts) for name in counts[0]}
     others = [{name: total[name] - each[name] for name in total} for each in counts]
-    return Vocabulary(index, _facts(total)), [Vocabulary(index, _facts(each)) for each in others]
+    is_listed = np.bincount(index.rows(listed), minlength=len(index)) > 0
+    whole, *parts = (Vocabulary(index, _facts(each, is_listed)) for each in (total, *others))
+    return whole, parts
+
+
+def listed_keys(words: Sequence[str], unspaced: Collection[Kind], lines: LineRules) -> Keys:
+    """The keys that words have as tokens."""
+    if not words:
+        return np.zeros(0, np.uint32)
+    return _events(*tagged(joined([running([[token(word)]]) for word in words]), unspaced, lines))["token"]
 
 
 def _events(units: Units, tags: Ints) -> dict[str, Keys]:
@@ -116,7 +127,7 @@ def _next(flags: Bools) -> Bools:
     return np.append(flags[1:], False)
 
 
-def _facts(counts: dict[str, Any]) -> NDArray[np.uint8]:
+def _facts(counts: dict[str, Any], is_listed: Bools) -> NDArray[np.uint8]:
     """Round the counts to the codes that `FACTS` describes."""
 
     def share(part: str, whole: Ints, *limits: float) -> Ints:
@@ -124,6 +135,7 @@ def _facts(counts: dict[str, Any]) -> NDArray[np.uint8]:
 
     tokens, words, inner = counts["token"], counts["word"], counts["lower"] + counts["capital"]
     token = 5 * np.digitize(tokens, (1, 2, 4, 12)) + share("token", counts["span"], 0.15, 0.4, 0.7, 0.95)
+    token = np.where(is_listed & (tokens == 0), 1 + np.digitize(counts["span"], (1, 3)), token)
     token += MULTIWORD * (counts["multiword"] > 0)
     lower = (inner > 0) + share("lower", inner, 0.05, 0.5, 0.9)
     case = lower + 5 * share("first", words + 2, 0.001, 0.05, 0.15, 0.4) + 25 * np.digitize(words, (1, 4, 30))
@@ -132,7 +144,7 @@ def _facts(counts: dict[str, Any]) -> NDArray[np.uint8]:
     ending = share("last", words + 2, 0.005, 0.04, 0.12, 0.3) + 5 * np.digitize(words, (1, 5, 30))
     seen = words + counts["pair"]
     bond = share("bound_right", seen, 0.1, 0.35, 0.65, 0.9) + 5 * share("bound_left", seen, 0.1, 0.35, 0.65, 0.9)
-    bond += 25 * np.digitize(seen, (1, 2, 5))
+    bond += 25 * np.digitize(seen, (1, 2, 5)) + 100 * is_listed
     followed = counts["before_one"] + counts["before_several"]
     follower = share("before_one", followed, 0.03, 0.15, 0.35, 0.6, 0.85) + 6 * np.digitize(followed, (1, 3, 10))
     led = counts["after_bare"] + counts["after_several"]

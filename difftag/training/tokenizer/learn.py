@@ -1,6 +1,6 @@
 """From a corpus to a tokeniser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 
 import numpy as np
@@ -14,7 +14,7 @@ from difftag.tokenizer.vocabulary import Vocabulary
 from difftag.training.tokenizer.affixes import learn_expansions
 from difftag.training.tokenizer.augment import Editor
 from difftag.training.tokenizer.conventions import Conventions
-from difftag.training.tokenizer.counts import line_rules, vocabularies
+from difftag.training.tokenizer.counts import line_rules, listed_keys, vocabularies
 from difftag.training.tokenizer.fit import fit
 from difftag.training.tokenizer.gold import Paragraph, Sentence, joined, running, tagged
 from difftag.training.tokenizer.layouts import Printer
@@ -34,7 +34,9 @@ _MOST_FEATURES = 27_000
 _MOST_UNSPACED_FEATURES = 52_000
 
 
-def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> LearnedTokenizer:
+def learn_tokenizer(
+    train: list[Paragraph], dev: list[Paragraph], seed: int, word_list: Sequence[str] = ()
+) -> LearnedTokenizer:
     """A tokeniser that cuts text as `train` is cut. Nothing is tuned, so `dev` may be empty."""
     random = Random(seed)
     folds = given = _folds(train)
@@ -48,7 +50,7 @@ def learn_tokenizer(train: list[Paragraph], dev: list[Paragraph], seed: int) -> 
 
     conventions, lines = Conventions(sentences), line_rules(sentences)
     originals = [tagged(joined([running(paragraph) for paragraph in fold]), unspaced, lines) for fold in folds]
-    vocabulary, jackknifed = vocabularies(originals, compounds, conventions)
+    vocabulary, jackknifed = vocabularies(originals, compounds, conventions, listed_keys(word_list, unspaced, lines))
     skips, gap_count = _gaps_to_score(originals, jackknifed, bool(unspaced))
     writing = Writing(
         unspaced,
