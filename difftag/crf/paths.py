@@ -8,6 +8,7 @@ from difftag.arrays import Array, arange, namespace, peak, pick
 from difftag.crf import kernels
 from difftag.crf.chain import BANNED, Chain
 
+_FEW = 8  # scores, which are found sooner one by one than by sorting them all
 _LEVEL_EVERY = 8  # words; dropping the peak keeps float32 precise in a long sentence
 
 
@@ -47,11 +48,26 @@ def _viterbi(chain: Chain) -> Array:
 
 def n_best(chain: Chain, count: int) -> tuple[Array, Array]:  # (B, count, N), (B, count)
     """Each sentence's `count` best sequences, best first, and whether each one exists."""
+    return (_n_best_of_independent if chain.transitions is None else _n_best)(chain, count)
+
+
+def _n_best_of_independent(chain: Chain, count: int) -> tuple[Array, Array]:
+    """Only the `count` words that are most in doubt can change, and only among their own `count` best tags."""
+    xp = namespace(chain.unary)
+    tags = _highest(chain.unary, count)
+    scores = xp.take_along_axis(chain.unary, tags, axis=-1)
+    leads = xp.where(chain.mask, scores[..., 0] - scores[..., :2][..., -1], xp.inf)
+    by_doubt = xp.argsort(leads, axis=1, stable=True)
+    doubtful = xp.take_along_axis(scores, by_doubt[:, :count, None], axis=1)
+    ranks, exists = _n_best(Chain(doubtful, xp.clip(chain.lengths, None, count)), count)
+    ranks = xp.concat([ranks, xp.zeros_like(ranks[..., :1])], axis=-1)  # the last stands for every other word
+    places = xp.clip(xp.argsort(by_doubt, axis=1), None, doubtful.shape[1])
+    of_words = xp.take_along_axis(ranks, places[:, None], axis=-1)
+    return xp.take_along_axis(tags, of_words.mT, axis=-1).mT, exists
+
+
+def _n_best(chain: Chain, count: int) -> tuple[Array, Array]:
     xp, (size, _, tags) = namespace(chain.unary), chain.unary.shape
-    if chain.transitions is None and tags > count:  # no independent word gets past its own best few tags
-        best_tags = xp.argsort(-chain.unary, axis=-1, stable=True)[..., :count]
-        ranks, exists = n_best(Chain(xp.take_along_axis(chain.unary, best_tags, axis=-1), chain.lengths), count)
-        return xp.take_along_axis(best_tags, ranks.mT, axis=-1).mT, exists
     middle = chain.states.shape[2] // tags
     # An entry is a state and a rank among the paths that end in it: state * count + rank.
     entries = arange(tags * middle * count, chain.unary)
@@ -61,17 +77,30 @@ def n_best(chain: Chain, count: int) -> tuple[Array, Array]:  # (B, count, N), (
     for i, move in enumerate(_moves(chain), start=1):
         into = xp.permute_dims(move, (3, 1, 2, 0))[..., arange(tags * count, entries) // count]
         options = (best - peak(best))[:, sources] + into  # (B, M, K, K count)
-        chosen = xp.argsort(-options, axis=-1, stable=True)[..., :count]
+        chosen = _highest(options, count)
         scores = xp.take_along_axis(options, chosen, axis=-1).reshape(size, -1, count) + chain.states[:, i, :, None]
         live = chain.mask[:, i, None]
         best = xp.where(live, scores.reshape(size, -1), best)
         pointers.append(xp.where(live, sources[groups, 0, chosen].reshape(size, -1), entries))
 
-    path = [xp.argsort(-best, axis=-1, stable=True)[:, :count]]
+    path = [_highest(best, count)]
     exists = pick(best[:, None, :], path[0]) > BANNED / 10
     for pointer in reversed(pointers):
         path.append(xp.take_along_axis(pointer, path[-1], axis=-1))
     return xp.stack(path[::-1], axis=-1) // count % tags, exists
+
+
+def _highest(scores: Array, count: int) -> Array:
+    """The places of the `count` highest scores on the last axis, best first. A tie goes to the earlier."""
+    xp, size = namespace(scores), scores.shape[-1]
+    if count > _FEW or size <= 2 * count:
+        return xp.argsort(-scores, axis=-1, stable=True)[..., :count]
+    left = xp.asarray(scores.reshape(-1, size), copy=True)
+    rows, places = arange(len(left), left), []
+    for _ in range(count):
+        places.append(xp.argmax(left, axis=-1))
+        left[rows, places[-1]] = -xp.inf
+    return xp.stack(places, axis=-1).reshape(*scores.shape[:-1], count)
 
 
 def _moves(chain: Chain) -> list[Array]:  # (K, M, K, B or 1) each

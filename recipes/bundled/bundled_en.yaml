@@ -1,7 +1,8 @@
-# The bundled model `en`. Train en_ewt_best first, and write the text with benchmarks/untagged.py.
+# The bundled model `en`. Train en_ewt_best and bundled_entities first, and write the text with benchmarks/untagged.py.
 data: en_ewt
 model: uni
 columns: [upos, xpos, feats, lemma]
+entities: runs/bundled_entities/model.pt
 vectors: FacebookAI/roberta-base
 distill:
   teacher: runs/en_ewt_best/model.pt
