@@ -4,6 +4,7 @@
     python peers.py spacy tag MODEL < in.conllu > out.conllu
 
 The peers are spacy, udpipe and tnt. They need spacy, ufal.udpipe and nltk. CRFsuite is in crfsuite_tagger.py.
+spacy-whole and udpipe-whole go from raw text to lemmas instead.
 """
 
 import pickle
@@ -95,6 +96,46 @@ class Udpipe:
         sys.stdout.write(pipeline.process(sys.stdin.read()))
 
 
+class WholeUdpipe:
+    """UDPipe 1's tokeniser, and its tagger for all four columns, with their default settings."""
+
+    def train(self, model, train, dev, passes=None):
+        """Fewer `passes` make a model that is less accurate, but does the same work."""
+        from ufal import udpipe
+
+        def read(path):
+            all_sentences, reader = udpipe.Sentences(), udpipe.InputFormat.newConlluInputFormat()
+            reader.setText(Path(path).read_text("utf-8"))
+            while reader.nextSentence(sentence := udpipe.Sentence()):
+                all_sentences.append(sentence)
+            return all_sentences
+
+        settings = (f"epochs={passes}", f"iterations={passes}") if passes else ("", "")
+        Path(model).write_bytes(udpipe.Trainer.train("morphodita_parsito", read(train), read(dev), *settings, "none"))
+
+    def tag(self, model):
+        from ufal import udpipe
+
+        loaded = udpipe.Model.load(model)
+        pipeline = udpipe.Pipeline(loaded, "tokenize", udpipe.Pipeline.DEFAULT, udpipe.Pipeline.NONE, "conllu")
+        sys.stdout.write(pipeline.process(sys.stdin.read()))
+
+
+class WholeSpacy:
+    """A published pipeline such as en_core_web_sm, with its quick sentence splitter, and no parser or entities."""
+
+    def tag(self, model):
+        import spacy
+
+        nlp = spacy.load(model, exclude=["parser", "ner"])
+        nlp.enable_pipe("senter")
+        paragraphs = (" ".join(paragraph.split()) for paragraph in sys.stdin.read().split("\n\n"))
+        for sentence in (sentence for doc in nlp.pipe(paragraphs, batch_size=64) for sentence in doc.sents):
+            for i, t in enumerate(sentence, 1):
+                sys.stdout.write(f"{i}\t{t.text}\t{t.lemma_}\t{t.pos_}\t{t.tag_}\t{t.morph}\t_\t_\t_\t_\n")
+            sys.stdout.write("\n")
+
+
 class Tnt:
     """NLTK's trigram HMM."""
 
@@ -112,4 +153,5 @@ class Tnt:
 
 if __name__ == "__main__":
     name, action, *paths = sys.argv[1:]
-    getattr({"spacy": Spacy, "udpipe": Udpipe, "tnt": Tnt}[name](), action)(*paths)
+    peers = {"spacy": Spacy, "udpipe": Udpipe, "tnt": Tnt, "spacy-whole": WholeSpacy, "udpipe-whole": WholeUdpipe}
+    getattr(peers[name](), action)(*paths)

@@ -22,6 +22,7 @@ MAX_SPELLING = 20
 """A longer word is seen as its first and last halves of this."""
 
 _MAX_FORM = 64
+_MADE_UP_LENGTH = 16  # words
 _PLAIN = str.maketrans("’‘ʼ“”„\u00a0\u202f", "'''\"\"\"  ", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _PADDING, _UNSEEN = 0, 1  # the first two character rows
 
@@ -141,6 +142,11 @@ class Lexicon:
         words = [word for word in self.vocabulary if word.isprintable() and word.strip()] or ["a"]
         weights = 1 / np.arange(10, len(words) + 10)
         return [words[i] for i in np.random.default_rng(seed).choice(len(words), count, p=weights / weights.sum())]
+
+    def made_up_sentences(self, words: int, seed: int) -> tuple[list[str], Ints]:
+        """Up to so many `made_up` words, and the lengths of their sentences."""
+        lengths = np.full(max(words, 0) // _MADE_UP_LENGTH, _MADE_UP_LENGTH)
+        return self.made_up(lengths.sum(), seed), lengths
 
     @cached_property
     def known(self) -> frozenset[str]:

@@ -7,12 +7,9 @@ expert gives, and from more noise in training. A larger corpus also fills a wide
 from dataclasses import replace
 
 from difftag.columns import kind_of
+from difftag.config import loader
 from difftag.config.settings import LinearSettings, Recipe
 
-_TEMPLATES = (
-    "lower", "form", "shape", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4",
-    "lower@-2", "lower@-1", "lower@+1", "lower@+2", "shape@-1", "shape@+1", "suffix3@-1", "suffix3@+1",
-)  # fmt: skip
 _SMALL, _LARGE = 30_000, 100_000  # words
 _EPOCHS = 22  # for a small corpus; they fall with the fourth root of the size
 
@@ -24,10 +21,15 @@ def fitted(recipe: Recipe, words: int) -> Recipe:
     return _for_entities(recipe) if kind_of("", recipe.task).marks_entities else _for_tags(recipe, words)
 
 
+def _expert(share: float) -> LinearSettings:
+    """A linear expert with the templates of `feature_crf`."""
+    return LinearSettings(loader.load(None, ["model=feature_crf"]).embedding.features, share=share)
+
+
 def _for_entities(recipe: Recipe) -> Recipe:
     """Most names in new text are unknown words, so the network must not learn them by heart."""
     embedding = replace(recipe.embedding, characters="conv", word_dropout=0.3, rare_dropout=8, feature_dropout=0.3)
-    return replace(recipe, embedding=embedding, linear=LinearSettings(_TEMPLATES, share=0.5))
+    return replace(recipe, embedding=embedding, linear=_expert(share=0.5))
 
 
 def _for_tags(recipe: Recipe, words: int) -> Recipe:
@@ -43,6 +45,6 @@ def _for_tags(recipe: Recipe, words: int) -> Recipe:
         recipe,
         embedding=replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=0.15),
         encoder=encoder,
-        linear=LinearSettings(_TEMPLATES),
+        linear=_expert(share=0.3),
         train=train,
     )

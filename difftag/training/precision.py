@@ -22,7 +22,7 @@ from difftag.training.chance import margin
 from difftag.training.listener import Listener
 
 _SAMPLE_WORDS = 8000  # show the range of each layer's inputs
-_LEAST_SAMPLE_WORDS, _LENGTH = 1000, 16  # a smaller dev set is filled up with made-up sentences of that length
+_LEAST_SAMPLE_WORDS = 1000  # a smaller dev set is filled up with made-up sentences
 _LEAST_TOLERANCE = 0.045  # points of dev score that graphs may lose, however large dev is
 # The mean change in the probability of the gold tags. It catches what an easy dev set's score would not.
 _MOST_DRIFT = {"int8": 0.02, "int8 weights": 0.02, "float32": 0.002}
@@ -70,8 +70,8 @@ def check(found: Comparison, expected: Comparison, precision: str) -> dict[str, 
 
 def _quantised(spec: ModelSpec, network: Network, dev: Corpus) -> Network | None:
     sample = dev.first(_SAMPLE_WORDS)
-    more = np.full(max(_LEAST_SAMPLE_WORDS - len(sample.words), 0) // _LENGTH, _LENGTH)
-    words, lengths = sample.words + spec.lexicon.made_up(more.sum(), seed=0), np.concatenate([sample.lengths, more])
+    words, lengths = spec.lexicon.made_up_sentences(_LEAST_SAMPLE_WORDS - len(sample.words), seed=0)
+    words, lengths = sample.words + words, np.concatenate([sample.lengths, lengths])
     # If tags can be hidden, only sampling is sure to show the denoiser some.
     how = Decoding("sample" if spec.diffusion and spec.diffusion.hides_tags else "greedy")
     return quantised(network, lambda: Predictor(spec, network).predict(words, lengths, how))

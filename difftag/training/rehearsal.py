@@ -14,7 +14,6 @@ from difftag.model.spec import ModelSpec
 from difftag.training.parent import Parent
 
 _WORDS = 4000
-_LENGTH = 16  # of a sentence
 
 
 class Lesson(NamedTuple):
@@ -39,7 +38,7 @@ def with_rehearsal(parent: Parent, spec: ModelSpec, gold: Corpus, seed: int) -> 
     before = of_parent(gold.words, gold.lengths)
     differs = ((before != tags) & (before != UNKNOWN) & (tags != UNKNOWN)).any(1)
     corrected = {gold.words[i] for i in np.flatnonzero(differs)}
-    words, lengths = parent.spec.lexicon.made_up(_WORDS, seed), np.full(_WORDS // _LENGTH, _LENGTH)
+    words, lengths = parent.spec.lexicon.made_up_sentences(_WORDS, seed)
     rehearsed = np.where(np.array([word in corrected for word in words])[:, None], UNKNOWN, of_parent(words, lengths))
     return Lesson(gold.words + words, np.concatenate([gold.lengths, lengths]), np.concatenate([tags, rehearsed]))
 

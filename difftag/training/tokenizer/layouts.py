@@ -98,7 +98,7 @@ class Printer:
     def _wrap(self, text: str, margin: int) -> str:
         """Now and then the margin wavers, as it does in text that was set in a proportional font."""
         waver = margin // 8 if self._random.random() < 0.15 else 0
-        if self._unspaced:
+        if self._unspaced and text:
             margin = margin * len(text) // max(width(text), 1)
         lines, start = [], 0
         while (limit := start + margin - self._random.randint(0, waver)) < len(text):

@@ -8,14 +8,14 @@ from difftag.formats.numbered import check_decoded, numbered_lines
 
 MAX_WORDS = 1_000_000
 
-_AFTER_WORD = re.compile(r"\t|[ ,;][0-9]+(?:[ ,;]|$)")
+_AFTER_WORD = re.compile(r"\t|[ ,;][0-9.]+(?:[ ,;]|$)")
 
 
 def read_word_list(path: Path) -> list[str]:
     """A word on each line. The rest of a line, from a tab or a count on, is passed over."""
     words = []
     for number, line in numbered_lines(path):
-        word = " ".join(_AFTER_WORD.split(line.strip(), maxsplit=1)[0].split())
+        word = " ".join(_AFTER_WORD.split(line.strip(), maxsplit=1)[0].strip('"').split())
         check_decoded(word, path, number)
         words += [word] if word else []
         if len(words) > MAX_WORDS:
