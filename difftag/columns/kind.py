@@ -105,7 +105,7 @@ class Kind(ABC):
 
     def in_scheme(self, scheme: Scheme) -> "Kind":
         """The same kind, written in another scheme."""
-        raise OptionError("`scheme` applies only to models of named entities")
+        raise OptionError("`scheme` applies only to models of named entities, or to `columns` that include ner")
 
     def rewritten(self, tags: Sequence[str | None], lengths: Ints, other: "Kind") -> Gold:
         """This kind's `tags`, as the `other` would write them."""

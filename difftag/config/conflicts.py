@@ -34,6 +34,8 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "init brings its own network, and goes on by gradient steps: use it with pos, ner or segment"
     if recipe.word_list and (recipe.tokenizer != "learned" or recipe.task == "segment"):
         yield "word_list is for the learned tokeniser, which a recipe such as pos or ner has"
+    if recipe.word_list and recipe.init:
+        yield "word_list needs a tokeniser that is learned afresh, and init brings its own: train without init"
     if recipe.entities and recipe.task != "tag":
         yield f"entities adds a model to a tagger, and not to one of task {recipe.task}"
     if recipe.inference.kind != "exact" and (recipe.order > 1 or recipe.head.kind != "crf"):

@@ -48,7 +48,7 @@ class ColumnsBlock(TableBlock):
         return self._ranges(self.layout.word)
 
     def field_of(self, column: str) -> int | None:
-        return self.layout.label if column == LABEL else self.layout.fields.get(column)
+        return {LABEL: self.layout.label, "upos": self.layout.upos, **self.layout.fields}.get(column)
 
     def cells(self, column: str) -> list[str]:
         number = self.field_of(column)

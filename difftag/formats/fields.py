@@ -44,7 +44,9 @@ class FieldFinder:
             preferred = self._titled_as_tags([n for n in preferred if n not in entities], fields) or entities
         entity_field = fields.get(ENTITY_KEYS[0])
         outside = None if entity_field is None else self._without_outside(entity_field)
-        return replace(self.layout, fields=fields, label=next(iter(preferred), None), blank_is_outside=outside)
+        label = next(iter(preferred), None)
+        of_upos = (n for n in tags if label in entities and self._all(n, looks.UPOS.__contains__))
+        return replace(self.layout, fields=fields, label=label, upos=next(of_upos, None), blank_is_outside=outside)
 
     def _titled_as_tags(self, candidates: list[int], fields: dict[str, int]) -> list[int]:
         """A field with a title of the user's own may hold notes. It counts only if no other holds tags."""
@@ -63,10 +65,12 @@ class FieldFinder:
         first = expected.written[0]
         titled = {title: n for n, title in enumerate(self.sample.titles) if title in expected.recognisers}
         fields = {column: n for column, n in titled.items() if self._holds(n, column, expected) or self._is_blank(n)}
-        if label is not None:
+        entities = self._entities(expected)
+        if label is not None and label not in entities.values():
             fields = {column: n for column, n in fields.items() if n != label} | {first: label}
-        for n in self.after_word if first not in fields else ():
-            is_usual = n == self.after_word[-1] or (n == self.after_word[0] and self.layout.is_numbered)
+        free = [n for n in self.after_word if n not in entities.values()]
+        for n in free if first not in fields else ():
+            is_usual = n == free[-1] or (n == free[0] and self.layout.is_numbered)
             if self._is_blank(n):
                 is_label = is_usual and blanks_are_tags and not self.layout.header
             else:
@@ -75,11 +79,20 @@ class FieldFinder:
             if is_label:
                 fields[first] = n
                 break
+        # Entities that come after the tags are a part of their run.
+        fields |= {name: n for name, n in entities.items() if n < fields.get(first, self.layout.width)}
         for start in range(max(fields.values()) + 1, self.layout.width) if fields else ():
             is_in_place = start == max(fields.values()) + 1 or self.layout.is_numbered or label is not None
             if is_in_place and (run := self._run(start, fields, expected)) is not None:
-                return replace(self.layout, fields=run[0], probabilities=run[1])
-        return replace(self.layout, fields=fields)
+                return replace(self.layout, fields=entities | run[0], probabilities=run[1])
+        return replace(self.layout, fields=entities | fields)
+
+    def _entities(self, expected: Expected) -> dict[str, int]:
+        """The last field that holds a second network's entities. It may lie anywhere, unless a header titles it."""
+        if not (name := expected.entities) or self.layout.header:
+            return {}
+        found = [n for n in self.after_word if not self._is_blank(n) and self._holds(n, name, expected)]
+        return {name: found[-1]} if found else {}
 
     def _run(self, start: int, fields: dict[str, int], expected: Expected) -> tuple[dict[str, int], int] | None:
         """If the line from `start` on is as `tag` ends it: `fields` with those columns, and how many probabilities."""

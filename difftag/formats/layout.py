@@ -52,6 +52,7 @@ class Layout:
     chance: int | None = None  # the field after that one, if it has each reading's probability
     fields: Mapping[str, int] = field(default_factory=dict)  # of the columns that could be told
     label: int | None = None  # in labelled data, the tags that a recipe learns unless it names one of those
+    upos: int | None = None  # a field of UPOS tags beside a label of entities, which counts only if it is asked for
     probabilities: int = 0  # how many fields at the end are confidences of an earlier tagging
     blank_is_outside: int | None = None  # a field of entity labels in which O is left blank
 

@@ -27,6 +27,7 @@ class Expected(NamedTuple):
     written: tuple[str, ...]
     free_text: frozenset[str] = frozenset()  # the columns that may hold anything, as lemmas may
     keeps: bool = False  # whether only blank cells are to be written
+    entities: str | None = None  # the column of a second network, if that is written too
 
 
 class Chunk(NamedTuple):

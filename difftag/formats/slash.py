@@ -119,11 +119,17 @@ class Slash(Reader):
         return "/".join(parts[:-1]), {self.first_column: parts[-1] or BLANK}
 
     def _as_columns(self, word: str, cells: list[str]) -> dict[str, str] | None:
-        """The cells by column, if they are tags of the model's columns in their order, and then perhaps a lemma."""
+        """The cells by column, if they are tags of the model's columns in their order, a lemma perhaps among them."""
         assert self.expected
         tags: dict[str, str] = {}
-        for column, recognises in self.expected.recognisers.items():
-            if cells and tags and column in self.expected.free_text:
+        recognisers = dict(self.expected.recognisers)
+        last = next(reversed(recognisers))  # which may follow a lemma, whose own slashes would hide it
+        if len(cells) > 1 and last not in self.expected.free_text and recognisers[last](cells[-1], word):
+            del recognisers[last]
+            tags[last], cells = cells[-1], cells[:-1]
+        after = len(tags)
+        for column, recognises in recognisers.items():
+            if cells and len(tags) > after and column in self.expected.free_text:
                 rest = "/".join(cells)
                 if len(cells) == 1 or (len(cells) == word.count("/") + 1 and recognises(rest, word)):
                     return tags | {column: rest}

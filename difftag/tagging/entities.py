@@ -11,6 +11,13 @@ from difftag.tagging.labeller import Labeller
 from difftag.tagging.pipeline import Pipeline
 from difftag.text.record import Record
 
+_OTHER_SEED = 0x5EED5EED
+
+
+def entity_labeller(pipeline: Pipeline, options: Options) -> Labeller:
+    """For the extra column. With the tagger's seed, its draws would follow the tagger's."""
+    return Labeller(pipeline.entities, replace(options, columns=(), seed=options.seed ^ _OTHER_SEED))
+
 
 class WithEntities(Annotator):
     """Gives each word its tags and lemma, and then marks the entities. Neither network sees the other's answers."""
@@ -21,7 +28,7 @@ class WithEntities(Annotator):
         if options.n_best > 1:
             raise OptionError(f"`n_best` ranks either {entity_name} or the other columns; ask for them apart")
         self.of_tags = Labeller(pipeline, replace(options, columns=tuple(names), scheme=None))
-        self.of_entities = Labeller(pipeline.entities, replace(options, columns=(entity_name,)))
+        self.of_entities = entity_labeller(pipeline, options)
         self.known = self.of_tags.known | self.of_entities.known
 
     @property

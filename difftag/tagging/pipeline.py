@@ -76,6 +76,10 @@ class Pipeline:
         return Pipeline(predictor, self.components, self.path, self.settings)
 
     @property
+    def all_columns(self) -> dict[str, Column]:
+        return self.columns | self.extra_columns
+
+    @property
     def kinds(self) -> dict[str, Kind]:
         return {name: column.kind for name, column in self.columns.items()}
 
@@ -86,7 +90,7 @@ class Pipeline:
 
     def chosen(self, names: Sequence[str]) -> list[Column]:
         """The columns with these names, or else all but the extra ones, in the model's order."""
-        offered = self.columns | self.extra_columns
+        offered = self.all_columns
         for name in names:
             if name not in offered:
                 raise UsageError(f"this model has no column {quote(name)}; it has {', '.join(offered)}")

@@ -18,7 +18,7 @@ from difftag.formats.reader import Chunk, Expected, Overflow, Reader
 from difftag.formats.writers.choice import writer_for
 from difftag.formats.writers.writer import Rewriter, Writer
 from difftag.tagging.annotator import Annotator, Given, Options
-from difftag.tagging.entities import WithEntities
+from difftag.tagging.entities import WithEntities, entity_labeller
 from difftag.tagging.forking import CAN_FORK, forked_map
 from difftag.tagging.labeller import Labeller
 from difftag.tagging.outputs import Route
@@ -51,7 +51,7 @@ class Tally:
 def annotator_for(pipeline: Pipeline, options: Options) -> Annotator:
     if extra := pipeline.extra_columns.keys() & options.columns:
         is_alone = extra == set(options.columns)
-        return Labeller(pipeline.entities, options) if is_alone else WithEntities(pipeline, options)
+        return entity_labeller(pipeline, options) if is_alone else WithEntities(pipeline, options)
     return (Segmenter if pipeline.is_segmenter else Labeller)(pipeline, options)
 
 
@@ -106,12 +106,13 @@ class Stream:
     def reader(self, route: Route, annotator: Annotator) -> Reader:
         if self.pipeline.is_segmenter and route.format == "text":
             return Lines(self.pipeline.tokenizer)
-        columns = annotator.known
+        columns, written = self.pipeline.all_columns, tuple(column.name for column in annotator.columns)
         expected = Expected(
             {name: column.recognises for name, column in columns.items()},
-            tuple(column.name for column in annotator.columns),
+            written,
             frozenset(name for name, column in columns.items() if not column.kind.is_tag),
             annotator.options.keep,
+            written[-1] if isinstance(annotator, WithEntities) else None,
         )
         reader = self.files.reader(route.source, lambda: self.pipeline.tokenizer, expected)
         if type(reader) is Prose and route.to == "vertical":

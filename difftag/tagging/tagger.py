@@ -67,8 +67,7 @@ class Tagger:
     @property
     def tagsets(self) -> dict[str, tuple[str, ...]]:
         """The tags that each column can have. Lemmas are no closed set, and have no entry."""
-        columns = self.pipeline.columns | self.pipeline.extra_columns
-        return {name: column.tags for name, column in columns.items() if column.kind.is_tag}
+        return {name: column.tags for name, column in self.pipeline.all_columns.items() if column.kind.is_tag}
 
     def __call__(self, text: str, *, line_breaks: LineBreaks = "auto", **choices: Unpack[Choices]) -> Document:
         """Cut a text into sentences and words, and tag them."""
@@ -113,7 +112,8 @@ class Tagger:
         return (record.words[start:end] for start, end in record.bounds)
 
     def __repr__(self) -> str:
-        return f"<Tagger {self.pipeline.path.name}: {', '.join(self.columns)}>"
+        extra = "".join(f"; {name} if asked for" for name in self.extra_columns)
+        return f"<Tagger {self.pipeline.path.name}: {', '.join(self.columns)}{extra}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A bundled model goes by its name. Any other goes whole, so that it opens on any machine."""

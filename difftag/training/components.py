@@ -2,20 +2,15 @@
 
 from collections.abc import Callable
 
-from difftag.config.settings import Recipe
 from difftag.corpus.corpus import Corpus
-from difftag.errors import DifftagError
 from difftag.evaluation.of_model import compare, from_raw_text
 from difftag.formats.block import ENTITY_KEYS
 from difftag.model.archive import (
     ENTITIES,
-    ENTITY_MODEL,
     LEMMATIZER,
     TOKENIZER,
     Component,
     ModelFile,
-    as_json,
-    network_file,
 )
 from difftag.model.bundled import locate
 from difftag.predict.decoding import Decoding
@@ -41,10 +36,12 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     if dataset.recipe.init:
         with ModelFile(locate(dataset.recipe.init)) as parent:
             components = parent.companions()
-    if dataset.recipe.entities:
-        components[ENTITIES] = entity_component(dataset.recipe)
+    if dataset.entities:
+        components[ENTITIES] = dataset.entities
     elif dataset.recipe.task != "tag" or set(train.kinds) & set(ENTITY_KEYS):
         components.pop(ENTITIES, None)
+    elif ENTITIES in components:
+        listener.note(f"keeping the entities of {dataset.recipe.init}")
 
     def score(name: str, component: Component, gold: Corpus) -> float:
         pipeline = Pipeline(predictor, {name: component})
@@ -85,18 +82,6 @@ def components_for(dataset: Dataset, predictor: Predictor, listener: Listener) -
     elif dataset.recipe.task != "tag" or LEMMA.name in train.kinds:  # its tags are gone, or lemmas are now tags
         components.pop(LEMMATIZER, None)
     return components
-
-
-def entity_component(recipe: Recipe) -> Component:
-    """The model that a recipe's `entities` names, whole."""
-    assert recipe.entities
-    with network_file(locate(recipe.entities), for_entities=True) as file:
-        column = Pipeline.load(file, "cpu").predictor.spec.columns[0]
-    if not column.kind.marks_entities:
-        raise DifftagError(f"{file.path}: this model finds no entities; `difftag train ner` makes one that does")
-    if column.name in recipe.columns:
-        raise DifftagError(f"{file.path}: its column {column.name} is also one of those that the tagger is to learn")
-    return Component({"spec.json": as_json(column.to_json()), ENTITY_MODEL: file.contents or file.path.read_bytes()})
 
 
 def tokenizer_for(dataset: Dataset) -> LearnedTokenizer | TableTokenizer:

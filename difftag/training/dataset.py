@@ -1,6 +1,6 @@
 """A recipe's data: read, checked, and split."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,9 @@ from difftag.corpus.labelled import LabelledFile
 from difftag.errors import DifftagError, Fault, InputError
 from difftag.files import joint_hash, sha256
 from difftag.formats.options import FileOptions
+from difftag.model.archive import Component
 from difftag.text.record import BLANK
+from difftag.training.entities import entity_component
 from difftag.training.listener import Listener
 from difftag.training.tokenizer.word_list import read_word_list
 
@@ -33,6 +35,9 @@ class Dataset:
     splits: dict[str, Corpus]  # of words, whatever the task
     files: dict[str, list[Path]]
     hashes: dict[str, str]  # of each split, and of the other local files that the run learns from
+    # These two are needed only after training, but are read before it, so that no fault in them waits that long.
+    word_list: Sequence[str] = ()
+    entities: Component | None = None
 
     @classmethod
     def read(cls, recipe: Recipe, listener: Listener) -> "Dataset":
@@ -70,7 +75,12 @@ class Dataset:
         return cls(replace(recipe, columns=columns, corpus=settings), splits, paths, hashes)
 
     def for_training(self, listener: Listener) -> "Dataset":
-        """With a dev split, cut from train if need be. Which sentences go does not depend on the seed."""
+        """With a dev split, and with the other files that go into the model."""
+        listed = read_word_list(Path(self.recipe.word_list)) if self.recipe.word_list else ()
+        return replace(self._with_dev(listener), word_list=listed, entities=entity_component(self.recipe))
+
+    def _with_dev(self, listener: Listener) -> "Dataset":
+        """It is cut from train if need be. Which sentences go does not depend on the seed."""
         if "train" not in self.splits:
             raise DifftagError(f"{self.recipe.data or 'the recipe'} has no training file: give one with --train")
         if "dev" in self.splits:
@@ -98,10 +108,6 @@ class Dataset:
     def scored(self, split: str) -> Corpus:
         """A split as the whole model is scored on it."""
         return self._tagged[split] if self.of_graphemes else self.splits[split]
-
-    @cached_property
-    def word_list(self) -> list[str]:
-        return read_word_list(Path(self.recipe.word_list)) if self.recipe.word_list else []
 
     @cached_property
     def _tagged(self) -> dict[str, Corpus]:

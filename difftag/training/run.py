@@ -113,7 +113,8 @@ class _Run:
             if self.group.leads:
                 folder.check_free(self.resume, self.overwrite)
             if data:
-                dataset = replace(data, recipe=recipe, hashes={split: data.hashes[split] for split in data.files})
+                hashes = {split: data.hashes[split] for split in data.files}
+                dataset = replace(data, recipe=recipe, hashes=hashes, entities=None)
             else:
                 dataset = Dataset.read(recipe, self.listener).for_training(self.listener)
             if self.group.leads:

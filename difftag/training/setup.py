@@ -13,7 +13,7 @@ from difftag.errors import DifftagError
 from difftag.model.bundled import locate
 from difftag.nn.network import Network
 from difftag.training.capacity import fitted
-from difftag.training.components import entity_component, tokenizer_for
+from difftag.training.components import tokenizer_for
 from difftag.training.dataset import Dataset
 from difftag.training.design import design
 from difftag.training.listener import Listener
@@ -32,11 +32,6 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     If `device` is `auto`, the network and any teacher each go where their own size calls for.
     """
     recipe, gold = dataset.recipe, dataset.tagged("train")
-    # These two are needed only after training, but a fault in either should not wait that long.
-    if recipe.word_list:
-        listener.note(f"the word list has {len(dataset.word_list):,} words")
-    if recipe.entities:
-        entity_component(recipe)
     for_entities = kind_of("", recipe.task).marks_entities
     parent = Parent(locate(recipe.init), for_entities) if recipe.init else None
     gold = parent.familiar(gold) if parent else gold

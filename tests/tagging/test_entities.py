@@ -19,7 +19,7 @@ from difftag.training.setup import set_up
 def components(data, name, suffix, pos, *settings):
     """Those that a run gives its model, if that starts from `pos`."""
     recipe = small_recipe(name, data, suffix, f"init={pos}", *settings)
-    return components_for(Dataset.read(recipe, Notes()), Predictor(*in_torch(pos)), Notes())
+    return components_for(Dataset.read(recipe, Notes()).for_training(Notes()), Predictor(*in_torch(pos)), Notes())
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,38 @@ def test_given_tags_and_entities_are_both_kept(difftag, write, both, ner):
     assert second[3] != "_" and second[9].startswith("NE=")
 
 
+@pytest.mark.parametrize("to", ["slash", "columns", "vertical", "csv", "conllu"])
+@pytest.mark.parametrize("columns", ["upos,NE", "upos,lemma,NE", "upos,xpos,feats,lemma,NE"])
+def test_its_own_output_is_read_back(difftag, write, both, sentences, to, columns):
+    text = write("in.txt", "".join(" ".join(words) + "\n" for words in sentences))
+    first = difftag("tag", both, text, "--format", "text", "--to", to, "--columns", columns).out
+    again = ["tag", both, write("out", first), "--format", "columns" if to == "csv" else to]
+    assert difftag(*again, "--columns", columns).out == first
+    assert difftag(*again, "--columns", columns, "--keep").out == first
+    if to == "slash":  # which holds only what was asked for
+        first = difftag("tag", both, text, "--format", "text", "--to", to, "--columns", "NE").out
+    assert difftag(*again, "--columns", "NE").out == first
+
+
+@pytest.mark.parametrize("options", [[], ["--label-column", 2]])
+def test_tags_are_added_beside_given_entities(difftag, write, both, options):
+    path = write("in.tsv", "the\tB-ORG\ndog\tO\n\n")
+    result = difftag("tag", both, path, "--columns", "upos,NE", "--keep", *options)
+    assert result.out.splitlines()[:2] == ["the\tB-ORG\tDET", "dog\tO\tNOUN"], result.err
+
+
+def test_eval_finds_upos_beside_entities(difftag, write, both):
+    path = write("gold.tsv", "the\tDET\tO\ndog\tNOUN\tB-ORG\n\n")
+    assert difftag("eval", both, path, "--columns", "upos", "--json").json["scores"]["upos"]["accuracy"] == 100
+
+
+def test_the_networks_draw_apart(both, ner, sentences):
+    """Else, with a tagger of one column, an unlikely tag would come with an unlikely entity."""
+    drawn = (api.load(model).tag(sentences, columns=["NE"], decode="sample", draws=50) for model in (both, ner))
+    within, alone = ([[other.tags for other in tagged.alternatives] for tagged in each] for each in drawn)
+    assert within != alone
+
+
 def test_draws_have_both_and_n_best_is_refused(both, sentences):
     tagger = api.load(both)
     [drawn] = tagger.tag(sentences[:1], columns=["upos", "NE"], decode="sample", draws=2)
@@ -96,4 +128,4 @@ def test_a_child_keeps_the_entities_or_starts_from_them(data, both, ner):
 def test_a_model_without_entities_is_refused_before_training(data, pos):
     dataset = Dataset.read(small_recipe("pos", data, "conllu", f"entities={pos}"), Notes())
     with pytest.raises(DifftagError, match="this model finds no entities"):
-        set_up(dataset, "cpu", Notes())
+        dataset.for_training(Notes())
