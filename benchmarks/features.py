@@ -13,6 +13,8 @@ parser = ArgumentParser(description=__doc__)
 parser.add_argument("text", type=Path, help="a large CoNLL-U file, such as Brown")
 parser.add_argument("prose", type=Path, help="a large file of raw text, such as some novels")
 parser.add_argument("model")
+parser.add_argument("--flags", action="append", default=[], help="further options to time, as in --flags=--columns=ner")
+parser.add_argument("--no-formats", action="store_true", help="leave out the table of formats")
 parser.add_argument("--repeats", type=int, default=3)
 options = parser.parse_args()
 
@@ -46,10 +48,10 @@ def print_speeds(title: str, jobs: dict[str, Job], words: int) -> None:
     timings = compare(jobs, options.repeats)
     first = next(iter(timings.values())).seconds
     rows = (
-        [name, f"{words / t.seconds:,.0f}", f"{first / t.seconds:.2f}", f"{t.megabytes:.0f}"]
+        [name, f"{t.seconds:.2f}", f"{words / t.seconds:,.0f}", f"{first / t.seconds:.2f}", f"{t.megabytes:.0f}"]
         for name, t in timings.items()
     )
-    print_table([title, "Words a second", "Against the first", "Peak MB"], rows)
+    print_table([title, "Seconds", "Words a second", "Against the first", "Peak MB"], rows)
 
 
 with TemporaryDirectory() as name:
@@ -60,7 +62,7 @@ with TemporaryDirectory() as name:
     jobs = {"CoNLL-U": Job(tag, options.text), "`--keep`": Job([*tag, "--keep"], written(folder / "partial", partial))}
     jobs |= {
         f"`{flags}`": Job([*tag, *flags.split()], options.text)
-        for flags in ("--confidence", "--decode sample", "--n-best 3")
+        for flags in ("--confidence", "--decode sample", "--n-best 3", *options.flags)
     }
     jobs["`tagger.tag`"] = Job([sys.executable, "-c", TAG, options.model], inputs["text"])
     print_speeds("Listed words", jobs, size)
@@ -75,6 +77,8 @@ with TemporaryDirectory() as name:
     }
     print_speeds("Raw text", jobs, prose_size := sum(map(len, sentences(cut))))
 
+    if options.no_formats:
+        sys.exit()
     table = []
     for name, path in {"conllu": options.text, **inputs, "raw": options.prose}.items():
         timings = compare({to: Job([*tag, "--format", name, "--to", to], path) for to in OUTPUTS}, options.repeats)

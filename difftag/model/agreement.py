@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from difftag.arrays import Array, Ints, like, rows_of
 from difftag.crf import UNKNOWN, Chain
@@ -38,7 +39,7 @@ class Agreement:
             self._tables[key] = like(self._penalties(other, c), tags)
         return self._tables[key]
 
-    def _penalties(self, other: int, c: int) -> Ints:  # (tags of `other` and UNKNOWN, tags of `c`)
+    def _penalties(self, other: int, c: int) -> NDArray[np.int16]:  # (tags of `other` and UNKNOWN, tags of `c`)
         known = self._counted[(self._counted[:, [other, c]] != UNKNOWN).all(1)]
         keys, places = np.unique(known[:, other] * self._sizes[c] + known[:, c], return_inverse=True)
         (left, right), counts = np.divmod(keys, self._sizes[c]), np.bincount(places, known[:, -1])

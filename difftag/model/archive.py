@@ -78,8 +78,9 @@ class Archive:
         return self.zip.read(f"{self.top}/{name}")
 
     def write(self, name: str, data: bytes) -> None:
-        """Descriptions are compressed, since they hold the vocabularies. Arrays would gain little, and open slowly."""
-        method = zipfile.ZIP_DEFLATED if name.endswith("/spec.json") else zipfile.ZIP_STORED
+        """Descriptions are compressed, and so are sparse arrays. The rest would gain little, and open slowly."""
+        is_sparse = name.endswith(".npy") and 2 * data.count(0) > len(data)
+        method = zipfile.ZIP_DEFLATED if is_sparse or name.endswith("/spec.json") else zipfile.ZIP_STORED
         self.zip.writestr(zipfile.ZipInfo(f"{self.top}/{name}"), data, method)  # with no date, so that runs repeat
 
     def share(self, name: str, data: bytes) -> str:

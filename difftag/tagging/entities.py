@@ -44,7 +44,7 @@ class WithEntities(Annotator):
 
 def _joined(tagged: Record, marked: Record) -> Record:
     probabilities = marked.probabilities
-    if probabilities is not None:
+    if probabilities is not None and tagged.probabilities is not None:
         probabilities = probabilities * tagged.probabilities
     return replace(
         marked,

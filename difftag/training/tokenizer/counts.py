@@ -55,8 +55,8 @@ def vocabularies(
     total = {name: sum(each[name] for each in counts) for name in counts[0]}
     others = [{name: total[name] - each[name] for name in total} for each in counts]
     is_listed = np.bincount(index.rows(listed), minlength=len(index)) > 0
-    whole, *parts = (Vocabulary(index, _facts(each, is_listed)) for each in (total, *others))
-    return whole, parts
+    parts = [Vocabulary(index, _facts(each, is_listed)) for each in others]
+    return Vocabulary(index, _facts(total, is_listed)), parts
 
 
 def listed_keys(words: Sequence[str], unspaced: Collection[Kind], lines: LineRules) -> Keys:
