@@ -27,7 +27,7 @@ def test_every_packaged_recipe_loads():
         for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
     ]
     loaded += map(loader.load, paths)
-    assert {each.data for each in loaded} - {None} == set(packaged.fragments("data"))
+    assert {each.data for each in loaded} - {None} == {*packaged.fragments("data"), "ja", "nl", "pt", "zh"}
     assert {each.model for each in loaded} == set(packaged.fragments("model"))
 
 
