@@ -161,8 +161,8 @@ def network_file(path: Path, for_entities: bool) -> ModelFile:
     file = ModelFile(path)
     if not for_entities or ENTITIES not in file.components:
         return file
-    with file:
-        return ModelFile(path, file.companions()[ENTITIES].files[ENTITY_MODEL])
+    with file, reading(path):
+        return ModelFile(path, file.read(f"difftag/{ENTITIES}/{ENTITY_MODEL}"))
 
 
 def graph_index_of(component: str) -> str:

@@ -40,11 +40,10 @@ class Choices(TypedDict, total=False):
 
 
 class _Origin(NamedTuple):
-    """How a tagger was loaded, so that another process can load it too."""
+    """The file that a tagger was loaded from, so that another process can load it too."""
 
     path: Path
     fingerprint: int
-    settings: Settings
     contents: bytes | None = None
 
 
@@ -119,7 +118,8 @@ class Tagger:
         """A bundled model goes by its name. Any other goes whole, so that it opens on any machine."""
         if self._origin is None:
             raise TypeError("only a tagger from difftag.load can be pickled")
-        path, fingerprint, settings, contents = self._origin
+        path, fingerprint, contents = self._origin
+        settings = self.pipeline.settings
         if path.parent == bundled.FOLDER:
             return _unpickled, (path.name, None, settings)
         with ModelFile(path, contents := contents or path.read_bytes()) as file:
@@ -180,7 +180,7 @@ def load(
 
 def _opened(path: Path, contents: bytes | None, settings: Settings) -> Tagger:
     with ModelFile(path, contents) as file:
-        return Tagger(Pipeline.load(file, *settings), _Origin(path.absolute(), file.fingerprint, settings, contents))
+        return Tagger(Pipeline.load(file, *settings), _Origin(path.absolute(), file.fingerprint, contents))
 
 
 @lru_cache(2)  # a pool of processes sends the tagger again with every task

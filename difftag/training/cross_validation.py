@@ -109,7 +109,7 @@ def _training_data(recipe: Recipe, listener: Listener) -> Dataset:
     corpus = dataset.splits["train"].only(columns)
     corpus = replace(corpus, ids=[name or str(number) for number, name in enumerate(corpus.ids, 1)])
     # No fold cuts any text, and tables are the tokeniser that costs nothing to learn.
-    recipe = replace(dataset.recipe, columns=columns, tokenizer="tables", word_list=None)
+    recipe = replace(dataset.recipe, columns=columns, tokenizer="tables")
     return replace(dataset, recipe=recipe, splits={"train": corpus})
 
 

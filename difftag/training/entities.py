@@ -2,7 +2,7 @@
 
 from difftag.config.settings import Recipe
 from difftag.errors import DifftagError
-from difftag.model.archive import ENTITY_MODEL, Component, as_json, network_file
+from difftag.model.archive import ENTITY_MODEL, Component, network_file
 from difftag.model.bundled import locate
 from difftag.tagging.pipeline import Pipeline
 
@@ -17,4 +17,5 @@ def entity_component(recipe: Recipe) -> Component | None:
         raise DifftagError(f"{file.path}: this model finds no entities; `difftag train ner` makes one that does")
     if column.name in recipe.columns:
         raise DifftagError(f"{file.path}: its column {column.name} is also one of those that the tagger is to learn")
-    return Component({"spec.json": as_json(column.to_json()), ENTITY_MODEL: file.contents or file.path.read_bytes()})
+    described = Component.of(column.to_json(), {})
+    return Component({**described.files, ENTITY_MODEL: file.contents or file.path.read_bytes()})
