@@ -21,15 +21,7 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
         yield "encoder.width must be a multiple of encoder.heads"
     if recipe.vectors and recipe.encoder.pretrained:
         yield "vectors and encoder.pretrained exclude each other"
-    if recipe.linear.features and (
-        recipe.encoder.kind == "linear" or recipe.encoder.pretrained or recipe.diffusion.steps
-    ):
-        yield "linear.features adds to a one-shot network, and not to a linear model, a pretrained encoder or diffusion"
-    for text in recipe.linear.features:
-        try:
-            Template.parse(text)
-        except ValueError as error:
-            yield f"linear.features: {error}"
+    yield from _of_experts(recipe)
     if recipe.init and (recipe.vectors or recipe.encoder.pretrained or recipe.train.method != "stochastic"):
         yield "init brings its own network, and goes on by gradient steps: use it with pos, ner or segment"
     if recipe.word_list and (recipe.tokenizer != "learned" or recipe.task == "segment"):
@@ -61,6 +53,21 @@ def conflicts(recipe: Recipe) -> Iterator[str]:
             yield f"columns cannot hold {quote(column)}; name a column of tags, or a key in MISC"
         elif column in recipe.columns[:i]:
             yield f"columns names {column} twice"
+
+
+def _of_experts(recipe: Recipe) -> Iterator[str]:
+    for name, expert in recipe.experts.items():
+        key = f"{name}.features"
+        if recipe.encoder.kind == "linear" or recipe.encoder.pretrained or recipe.diffusion.steps:
+            yield f"{key} adds to a one-shot network, and not to a linear model, a pretrained encoder or diffusion"
+        for text in expert.features:
+            try:
+                if Template.parse(text).offset and name != "linear":
+                    yield f"{key}: {text} has an offset, which only a linear model's features can have"
+            except ValueError as error:
+                yield f"{key}: {error}"
+    if sum(expert.share for expert in recipe.experts.values()) >= 1:
+        yield "linear.share and recurrent.share must add up to less than 1, so that the network has the rest"
 
 
 def _of_linear_models(recipe: Recipe) -> Iterator[str]:

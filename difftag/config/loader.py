@@ -18,7 +18,8 @@ from difftag.config.settings import Recipe, local_folder
 from difftag.errors import DifftagError, UsageError, quote, suggestion
 
 GRID_SECTIONS = ("grid.", "except.")
-NETWORK_SECTIONS = ("embedding.", "encoder.", "linear.", "diffusion.")  # a setting in one turns `capacity: auto` off
+# A setting in one of these turns `capacity: auto` off.
+NETWORK_SECTIONS = ("embedding.", "encoder.", "linear.", "recurrent.", "diffusion.")
 
 _MAX_BYTES = 1 << 20
 _MAX_KEYS = 10_000

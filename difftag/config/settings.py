@@ -120,6 +120,16 @@ class LinearSettings:
 
 
 @dataclass(frozen=True)
+class RecurrentSettings:
+    """A second network beside the encoder, with LSTMs over characters and words. It too learns apart."""
+
+    features: tuple[str, ...] = ()  # with none, there is no such network
+    width: Positive = 96
+    hidden: Positive = 64
+    share: Rate = 0.35  # of the scores, in tagging
+
+
+@dataclass(frozen=True)
 class HeadSettings:
     """How word vectors become scores."""
 
@@ -164,7 +174,7 @@ class TrainSettings:
     method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
     epochs: Positive | None = None  # by default, chosen from the corpus's size
     batch_size: Positive | None = None  # likewise; in words
-    learning_rate: Scale = 3e-3
+    learning_rate: Scale | None = None  # by default 3e-3, or what `capacity: auto` chooses
     table_learning_rate: Scale = 1e-2
     pretrained_learning_rate: Scale = 4e-5
     inherited_learning_rate: Scale = 5e-5  # for the weights that `init` brings; more on a large corpus
@@ -205,8 +215,15 @@ class Recipe:
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     denoiser: DenoiserSettings = field(default_factory=DenoiserSettings)
     linear: LinearSettings = field(default_factory=LinearSettings)
+    recurrent: RecurrentSettings = field(default_factory=RecurrentSettings)
     head: HeadSettings = field(default_factory=HeadSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)
     distill: DistillSettings = field(default_factory=DistillSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
+
+    @property
+    def experts(self) -> dict[str, LinearSettings | RecurrentSettings]:
+        """The models that stand beside the network, by their sections' names."""
+        sections: dict[str, LinearSettings | RecurrentSettings] = {"linear": self.linear, "recurrent": self.recurrent}
+        return {name: section for name, section in sections.items() if section.features}

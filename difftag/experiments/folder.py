@@ -19,7 +19,7 @@ from difftag.files import joint_hash, sha256, write_text
 from difftag.model import format1
 
 # These follow from the corpus, if a recipe leaves them open.
-_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size")
+_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size", "train.learning_rate")
 # Files are compared by their contents, and a run that ran out of memory may go on in less.
 _MOVABLE = (
     *(f"corpus.{key}" for key in (*SPLITS, "url", "hashes")),
@@ -85,7 +85,8 @@ class RunFolder:
         earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
         if earlier != format1.RECIPE:
             return recipe
-        schedule = {key: getattr(recipe.train, key) or held[f"train.{key}"] for key in ("epochs", "batch_size")}
+        settled = ("epochs", "batch_size", "learning_rate")
+        schedule = {key: getattr(recipe.train, key) or held[f"train.{key}"] for key in settled}
         return replace(
             recipe,
             columns=recipe.columns or tuple(held["columns"]),

@@ -44,6 +44,16 @@ class LinearSpec:
 
 
 @dataclass(frozen=True)
+class RecurrentSpec:
+    """LSTMs over characters and words, beside the encoder."""
+
+    features: tuple[str, ...]
+    width: int
+    hidden: int
+    share: float  # of the scores, in tagging
+
+
+@dataclass(frozen=True)
 class HeadSpec:
     """How word vectors become a column's scores."""
 
@@ -79,6 +89,7 @@ class Architecture:
     encoder: BlocksSpec
     denoiser: BlocksSpec
     linear: LinearSpec
+    recurrent: RecurrentSpec | None
     head: HeadSpec
     inference: InferenceSpec
     diffusion: DiffusionSpec
@@ -87,12 +98,14 @@ class Architecture:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Architecture":
+        recurrent = data.get("recurrent")
         return cls(
             data["name"],
             EmbeddingSpec(**data["embedding"] | {"features": tuple(data["embedding"]["features"])}),
             BlocksSpec(**data["encoder"]),
             BlocksSpec(**data["denoiser"]),
             LinearSpec(**data["linear"] | {"features": tuple(data["linear"]["features"])}),
+            recurrent and RecurrentSpec(**recurrent | {"features": tuple(recurrent["features"])}),
             HeadSpec(**data["head"]),
             InferenceSpec(**data["inference"]),
             DiffusionSpec(**data["diffusion"]),

@@ -55,5 +55,5 @@ def _large_layers(network: Network) -> dict[str, nn.Linear]:
     return {
         name: layer
         for name, layer in network.named_modules()
-        if isinstance(layer, nn.Linear) and layer.weight.numel() >= _MIN_WEIGHTS and not name.startswith("words.")
+        if isinstance(layer, nn.Linear) and layer.weight.numel() >= _MIN_WEIGHTS and "words" not in name.split(".")
     }

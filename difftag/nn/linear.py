@@ -1,18 +1,14 @@
 """The classical models' network: each feature of a word and its neighbours adds a weight to each tag."""
 
-from dataclasses import replace
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from difftag.config.templates import Template
-from difftag.model.architecture import EmbeddingSpec, LinearSpec
+from difftag.model.architecture import EmbeddingSpec
 from difftag.model.lexicon import Lexicon
 from difftag.nn.embeddings import Bigrams
 from difftag.nn.tables import Table
-
-_GAIN = 4  # makes up for the small weights that the heads start with
 
 
 class TemplateWeights(nn.Module):
@@ -58,28 +54,6 @@ class LinearEncoder(nn.Module):
             first, second = self.bigrams(bigrams).split(len(self.bias), -1)
             total = total + first + _moved(second, -1)
         return total
-
-
-class LinearExpert(nn.Module):
-    """A linear model beside a network. It gives each word a few numbers, from which the heads make scores.
-
-    The two make different mistakes, but only if each learns alone. So the heads see one or the other in training,
-    and a weighted sum of both in tagging.
-    """
-
-    def __init__(self, lexicon: Lexicon, embedding: EmbeddingSpec, spec: LinearSpec) -> None:
-        super().__init__()
-        self.width, self.share = spec.width, spec.share
-        self.words = TemplateWeights(lexicon, replace(embedding, features=spec.features), spec.width)
-        self.encoder = LinearEncoder(lexicon, embedding, self.words.offsets, spec.width)
-        self.word_width = len(self.words.offsets) * spec.width
-
-    def forward(self, state: Tensor, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:
-        """The network's `state` (B, N, ...) joined with its own. In training, one above the other: (2B, N, ...)."""
-        own = self.encoder(vectors, bigrams, mask) * _GAIN
-        if self.training:
-            return torch.cat([F.pad(state, (0, self.width)), F.pad(own, (state.shape[-1], 0))])
-        return torch.cat([state * (1 - self.share), own * self.share], -1)
 
 
 def _moved(x: Tensor, offset: int) -> Tensor:

@@ -1,7 +1,8 @@
-"""The network of any model: embedding, encoder, optional denoiser, and a head per column."""
+"""The network of any model: embedding, encoder, any experts or denoiser, and a head per column."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
 from typing import Any
 
 import torch
@@ -13,8 +14,9 @@ from difftag.model.spec import ModelSpec
 from difftag.nn.denoiser import DiT
 from difftag.nn.embeddings import WordEmbedding
 from difftag.nn.encoders import Encoder
+from difftag.nn.experts import experts_of
 from difftag.nn.heads import Head, MarkovHead, Share, perceptron
-from difftag.nn.linear import LinearEncoder, LinearExpert, TemplateWeights
+from difftag.nn.linear import LinearEncoder, TemplateWeights
 from difftag.nn.pretrained import Pretrained, blank_transformer
 from difftag.nn.tables import ProjectedTable, StoredTable, Table
 
@@ -37,8 +39,8 @@ class Network(nn.Module):
             width = shape.encoder.width
             self.words = WordEmbedding(lexicon, embedding, width, _vectors(spec, start))
             self.encoder = Encoder(lexicon, embedding, shape.encoder)
-        self.linear = LinearExpert(lexicon, embedding, shape.linear) if shape.linear.features else None
-        self.encoder_width = width = width + (self.linear.width if self.linear else 0)
+        self.experts: Any = nn.ModuleDict(dict(experts_of(shape, lexicon)))
+        self.encoder_width = width
         self.pretrained = None
         if spec.transformer:
             self.pretrained = Pretrained(blank_transformer(spec.transformer) if start is None else start, width)
@@ -63,8 +65,9 @@ class Network(nn.Module):
         return to_device(values, self.device)
 
     def embed(self, features: Tensor, characters: Tensor, pieces: Tensor) -> Tensor:
-        vectors = self.words(features, characters, pieces)
-        return torch.cat([vectors, self.linear.words(features, characters, pieces)], -1) if self.linear else vectors
+        """The network's own vectors, joined with those of its experts."""
+        vectors = [model.words(features, characters, pieces) for model in (self, *self.experts.values())]
+        return torch.cat(vectors, -1) if self.experts else vectors[0]
 
     def contextualise(self, sequences: Tensor) -> Tensor:
         assert self.pretrained is not None
@@ -72,10 +75,10 @@ class Network(nn.Module):
             return self.pretrained(sequences)
 
     def encode(self, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:
+        """Given only its own vectors, the network leaves its experts out."""
         with self._precision():
-            if self.linear:
-                cut = -self.linear.word_width
-                return self.linear(self.encoder(vectors[..., :cut], bigrams, mask), vectors[..., cut:], bigrams, mask)
+            if self.experts and vectors.shape[-1] > self.encoder_width:
+                return self._with_experts(vectors, bigrams, mask)
             x = self.encoder(vectors, bigrams, mask)
             return x if self.denoiser is None else self.denoiser.condition(x)
 
@@ -108,6 +111,16 @@ class Network(nn.Module):
             elif parametrize.is_parametrized(module):
                 parametrize.remove_parametrizations(module, "weight")
         return self.frozen()
+
+    def _with_experts(self, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:
+        """The weighted sum of their states and the network's. In training, one above another: (models × B, N, ...)."""
+        experts = list(self.experts.values())
+        parts = vectors.split([self.encoder_width, *(expert.word_width for expert in experts)], -1)
+        states = [model(part, bigrams, mask) for model, part in zip([self.encoder, *experts], parts, strict=True)]
+        if self.training:
+            return torch.cat(states)
+        shares = [expert.share for expert in experts]
+        return reduce(torch.add, map(torch.mul, states, [1 - sum(shares), *shares]))
 
     def _precision(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16) if self.mixed else nullcontext()

@@ -1,35 +1,52 @@
 """`capacity: auto`: the network, and the training, that suit a corpus's size.
 
-Some tens of thousands of words gain nothing from a wider network. They gain from a second opinion, which a linear
-expert gives, and from more noise in training. A larger corpus also fills a wider and deeper network.
+Some tens of thousands of words gain nothing from a wider network. They gain from other opinions, which two
+experts give, and from more noise in training. A larger corpus also fills a wider and deeper network.
 """
 
 from dataclasses import replace
 
 from difftag.columns import kind_of
 from difftag.config import loader
-from difftag.config.settings import LinearSettings, Recipe
+from difftag.config.settings import LinearSettings, Recipe, RecurrentSettings
+from difftag.training.schedule import scheduled
 
 _SMALL, _LARGE = 30_000, 100_000  # words
-_EPOCHS = 22  # for a small corpus; they fall with the fourth root of the size
+_EPOCHS = 18  # for a small corpus; they fall with the fourth root of the size
+_LONGER = 1.4  # times the usual epochs for entities, since there is more noise
+_LEARNING_RATE = 6e-3
+_ADVERSARIAL = 0.15
 
 
 def fitted(recipe: Recipe, words: int) -> Recipe:
     """With the settings that `capacity: auto` leaves to the corpus."""
     if recipe.capacity == "fixed":
         return recipe
-    return _for_entities(recipe) if kind_of("", recipe.task).marks_entities else _for_tags(recipe, words)
+    return (_for_entities if kind_of("", recipe.task).marks_entities else _for_tags)(recipe, words)
 
 
-def _expert(share: float) -> LinearSettings:
+def _linear(share: float) -> LinearSettings:
     """A linear expert with the templates of `feature_crf`."""
     return LinearSettings(loader.load(None, ["model=feature_crf"]).embedding.features, share=share)
 
 
-def _for_entities(recipe: Recipe) -> Recipe:
+def _recurrent(share: float) -> RecurrentSettings:
+    """A recurrent expert. With few features, it must learn to read the characters."""
+    return RecurrentSettings(("lower", "shape", "suffix3"), share=share)
+
+
+def _for_entities(recipe: Recipe, words: int) -> Recipe:
     """Most names in new text are unknown words, so the network must not learn them by heart."""
-    embedding = replace(recipe.embedding, characters="conv", word_dropout=0.3, rare_dropout=8, feature_dropout=0.3)
-    return replace(recipe, embedding=embedding, linear=_expert(share=0.5))
+    usual = scheduled(recipe, words).train.epochs
+    assert usual is not None
+    noise = replace(recipe.embedding, word_dropout=0.3, rare_dropout=8, feature_dropout=0.3, adversarial=_ADVERSARIAL)
+    return replace(
+        recipe,
+        embedding=replace(noise, characters="conv"),
+        linear=_linear(share=0.33),
+        recurrent=_recurrent(share=0.35),
+        train=replace(recipe.train, epochs=recipe.train.epochs or round(_LONGER * usual)),
+    )
 
 
 def _for_tags(recipe: Recipe, words: int) -> Recipe:
@@ -40,11 +57,14 @@ def _for_tags(recipe: Recipe, words: int) -> Recipe:
         recipe.train,
         epochs=recipe.train.epochs or min(round(_EPOCHS * (_SMALL / words) ** 0.25), 60),
         batch_size=recipe.train.batch_size or min(max(round(3 * words**0.5 / 32) * 32, 64), 1024),
+        learning_rate=recipe.train.learning_rate or _LEARNING_RATE,
     )
+    noise = replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=_ADVERSARIAL)
     return replace(
         recipe,
-        embedding=replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=0.15),
+        embedding=noise,
         encoder=encoder,
-        linear=_expert(share=0.3),
+        linear=_linear(share=0.2),
+        recurrent=_recurrent(share=0.45),
         train=train,
     )

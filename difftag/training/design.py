@@ -14,6 +14,7 @@ from difftag.model.architecture import (
     HeadSpec,
     InferenceSpec,
     LinearSpec,
+    RecurrentSpec,
 )
 from difftag.model.casing import Casing
 from difftag.model.column import Column
@@ -30,7 +31,9 @@ def design(
     recipe: Recipe, train: Corpus, words: list[str], lengths: Ints, source: PretrainedSource, listener: Listener
 ) -> ModelSpec:
     """`words` are all that training will see, with gold tags or not."""
-    embedding = replace(recipe.embedding, features=recipe.embedding.features + recipe.linear.features)
+    features = recipe.embedding.features + recipe.linear.features + recipe.recurrent.features
+    characters = "lstm" if recipe.recurrent.features else recipe.embedding.characters
+    embedding = replace(recipe.embedding, features=features, characters=characters)
     return ModelSpec(
         architecture_of(recipe),
         replace(Lexicon.learn(words, lengths, embedding), pieces=source.pieces),
@@ -42,7 +45,7 @@ def design(
 
 def architecture_of(recipe: Recipe) -> Architecture:
     """Those of a recipe's settings that the trained model still needs."""
-    words, encoder = recipe.embedding, recipe.encoder
+    words, encoder, second = recipe.embedding, recipe.encoder, recipe.recurrent
 
     def blocks(kind: str, sizes: EncoderSettings | DenoiserSettings) -> BlocksSpec:
         return BlocksSpec(kind, sizes.width, sizes.depth, sizes.hidden, sizes.heads, sizes.dropout, encoder.positions)
@@ -61,6 +64,7 @@ def architecture_of(recipe: Recipe) -> Architecture:
         blocks(encoder.kind, encoder),
         blocks("transformer", recipe.denoiser),
         LinearSpec(recipe.linear.features, recipe.linear.width, recipe.linear.share),
+        RecurrentSpec(second.features, second.width, second.hidden, second.share) if second.features else None,
         HeadSpec(recipe.head.kind, recipe.head.hidden, recipe.head.pairs),
         InferenceSpec(recipe.inference.kind, recipe.inference.iterations, recipe.inference.temperature),
         DiffusionSpec(recipe.diffusion.noise, recipe.diffusion.steps, recipe.diffusion.power),

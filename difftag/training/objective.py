@@ -19,7 +19,8 @@ from difftag.training.emissions import normaliser_for
 from difftag.training.teacher import SoftTargets
 
 _SEEN_BEFORE = 10  # times
-_FOR_EXPERT = EmbeddingSettings(word_dropout=0, rare_dropout=0.5, feature_dropout=0.05)  # a linear model needs little
+# A linear expert needs little dropout.
+_FOR_LINEAR = EmbeddingSettings(word_dropout=0, rare_dropout=0.5, feature_dropout=0.05, token_dropout=0)
 
 
 class Objective:
@@ -56,23 +57,25 @@ class Objective:
 
     def __call__(self, network: Network, batch: Batch, rng: np.random.Generator) -> Tensor:
         """The batch's summed loss."""
-        words = self._words(network, batch, rng)
-        loss = self._loss(network, batch, words, rng)
+        words, of_experts = self._words(network, batch, rng)
+
+        def with_experts(vectors: Tensor) -> Tensor:
+            return self._loss(network, batch, words._replace(vectors=torch.cat([vectors, *of_experts], -1)), rng)
+
         if not (size := self.recipe.embedding.adversarial):
-            return loss
+            return with_experts(words.vectors)
         # Adversarial training (Miyato et al. 2017): again, with the word vectors moved the way that hurts most.
+        loss = self._loss(network, batch, words, rng)
         [gradient] = torch.autograd.grad(loss, words.vectors, retain_graph=True)
         gradient = gradient * network.array(batch.mask)[..., None]
-        if network.linear:
-            gradient[..., -network.linear.word_width :] = 0
         length = (network.array(batch.lengths) * self.spec.architecture.encoder.width).sqrt()
         step = size * length[:, None, None] * F.normalize(gradient, dim=(1, 2))
-        return (loss + self._loss(network, batch, words._replace(vectors=words.vectors + step), rng)) / 2
+        return (loss + with_experts(words.vectors + step)) / 2
 
     def _loss(self, network: Network, batch: Batch, words: Words, rng: np.random.Generator) -> Tensor:
         encoded, index = Encoded(self.spec, network, batch, words), batch.index
-        if len(encoded.state) > len(index):  # each sentence is there twice: see `LinearExpert`
-            index, encoded.lengths = np.tile(index, (2, 1)), encoded.lengths.repeat(2)
+        if (models := len(encoded.state) // len(index)) > 1:  # each sentence is there again for each expert
+            index, encoded.lengths = np.tile(index, (models, 1)), encoded.lengths.repeat(models)
         tags = self.gold[index]
         gold, partial = network.array(tags), bool((tags == UNKNOWN).any())
         diffusion = self.spec.diffusion
@@ -96,19 +99,22 @@ class Objective:
             losses = losses - smoothing * sum(chain.total(chain.unary.log_softmax(-1).mean(-1)) for chain in chains)
         return torch.sum(losses)
 
-    def _words(self, network: Network, batch: Batch, rng: np.random.Generator) -> Words:
-        """What depends on a word alone is computed once for each type in the batch."""
+    def _words(self, network: Network, batch: Batch, rng: np.random.Generator) -> tuple[Words, list[Tensor]]:
+        """What depends on a word alone, computed once for each type in the batch. Also each expert's vectors."""
         types, places = np.unique(self.types[batch.index], return_inverse=True)
-        whole = self.rows.features[types]
+        whole, settings = self.rows.features[types], self.recipe.embedding
         characters, pieces = network.array(self.rows.characters[types]), network.array(self.rows.pieces[types])
-        features = self._hide(whole, self.recipe.embedding, rng)
+        features = self._hide(whole, settings, rng)
         table = self.normaliser.normalised(network, network.words(network.array(features), characters, pieces))
-        shown = rng.random(places.shape) >= self.recipe.embedding.token_dropout
+        shown = rng.random(places.shape) >= settings.token_dropout
         vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]
-        if network.linear:
-            table = network.linear.words(network.array(self._hide(whole, _FOR_EXPERT, rng)), characters, pieces)
-            vectors = torch.cat([vectors, F.embedding(network.array(places), table)], -1)
-        return Words(vectors, features[places, 0] * shown, self.pieces[types[places]])
+        of_experts = []
+        for name, expert in network.experts.items():
+            noise = _FOR_LINEAR if name == "linear" else settings
+            table = expert.words(network.array(self._hide(whole, noise, rng)), characters, pieces)
+            kept = network.array(rng.random(places.shape) >= noise.token_dropout)
+            of_experts.append(F.embedding(network.array(places), table) * kept[..., None])
+        return Words(vectors, features[places, 0] * shown, self.pieces[types[places]]), of_experts
 
     def _imitation(self, chains: list[Chain], tags: Tensor, probabilities: Tensor) -> Tensor:  # (B,)
         """The cross-entropy between the teacher's marginals and the model's."""

@@ -50,7 +50,8 @@ class Parent:
         encoder = replace(recipe.encoder, kind=shape.encoder.kind, pretrained=pretrained)  # type: ignore[arg-type]
         order = max(column.order for column in self.spec.columns)
         linear = replace(recipe.linear, features=shape.linear.features)
-        return replace(recipe, embedding=embedding, encoder=encoder, linear=linear, order=order)
+        recurrent = replace(recipe.recurrent, features=shape.recurrent.features if shape.recurrent else ())
+        return replace(recipe, embedding=embedding, encoder=encoder, linear=linear, recurrent=recurrent, order=order)
 
     def familiar(self, gold: Corpus) -> Corpus:
         """With its words as the parent reads them, and its entities in the parent's scheme."""

@@ -1,4 +1,4 @@
-"""How long a run trains, and in what batches, if its recipe leaves that open."""
+"""How long a run trains, in what batches and how fast, if its recipe leaves that open."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from difftag.config.settings import Recipe
 
 _LARGE = 200_000  # words, above which there are fewer epochs
 _POWER = 0.35  # of the ratio of sizes, by which the epochs change
+_LEARNING_RATE = 3e-3
 _MOST_WITH_INIT = 15  # epochs
 _LEAST_WITH_INIT = 4000  # words
 _LEAST_STEPS = 32  # in an epoch, unless the batches would be tiny
@@ -33,7 +34,7 @@ _SCHEDULES = {
 
 
 def scheduled(recipe: Recipe, words: int) -> Recipe:
-    """With its epochs and batch size, if it left them open. A small corpus gets smaller batches and more epochs."""
+    """With its epochs, batch size and learning rate. A small corpus gets smaller batches and more epochs."""
     train, encoder = recipe.train, recipe.encoder
     kind = "pretrained" if encoder.pretrained else "linear" if encoder.kind == "linear" else "network"
     if kind == "network" and kind_of("", recipe.task).marks_entities:
@@ -46,4 +47,5 @@ def scheduled(recipe: Recipe, words: int) -> Recipe:
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     least = max(64, min(usual.least_batch, words // _LEAST_STEPS))
     size = train.batch_size or min(max(round(usual.batch * words**0.5 / 16) * 32, least), 2048)
-    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs))
+    rate = train.learning_rate or _LEARNING_RATE
+    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs, learning_rate=rate))

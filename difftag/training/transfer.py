@@ -56,13 +56,15 @@ def _axes(name: str, spec: ModelSpec, column_names: Sequence[str | None]) -> dic
     match name:
         case "words.table.weight" if is_linear:
             return {0: _template_keys(lexicon, spec.architecture.embedding.features), 1: tags}
-        case "linear.words.table.weight":
+        case "experts.linear.words.table.weight":
             return {0: _template_keys(lexicon, spec.architecture.linear.features)}
+        case "experts.recurrent.words.features.table.weight" if spec.architecture.recurrent:
+            return {0: _template_keys(lexicon, spec.architecture.recurrent.features)}
         case "words.table.weight":
             return {0: [None, *((feature, value) for feature, values in lexicon.features.items() for value in values)]}
-        case "words.spelling.table.weight":
+        case "words.spelling.table.weight" | "experts.recurrent.words.spelling.table.weight":
             return {0: ["padding", "unseen", *lexicon.characters]}
-        case "encoder.bigrams.table.weight" | "linear.encoder.bigrams.table.weight":
+        case "encoder.bigrams.table.weight" | "experts.linear.encoder.bigrams.table.weight":
             return {0: [None, *lexicon.pairs]} | ({1: list(product(("first", "second"), tags))} if is_linear else {})
         case "encoder.edges" | "encoder.bias":
             return {-1: tags}

@@ -24,7 +24,7 @@ from difftag.training.tuning import calibrate, dev_score
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 NEURAL = ["uni", "crf", "mf", "bregman", "diff_uni", "diff_crf", "diff_mf", "diff_bregman", "diff_mask"]
 LINEAR = ["hmm", "feature_hmm", "memm", "feature_crf"]
-EXPERT = "linear.features=[lower,lower@-1,lower@+1]"
+EXPERTS = ["linear.features=[lower,lower@-1,lower@+1]", "recurrent.features=[lower]", "recurrent.width=16"]
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -38,11 +38,26 @@ def test_every_model_learns_from_partly_tagged_sentences(data, name, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_network_and_its_linear_expert_each_learn_to_tag_alone(data, device):
-    model, network, dataset = build(data, "pos", "conllu", EXPERT, "columns=upos", "embedding.adversarial=0.15")
+def test_a_network_and_its_experts_each_learn_to_tag_alone(data, device):
+    model, network, dataset = build(data, "pos", "conllu", *EXPERTS, "columns=upos", "embedding.adversarial=0.15")
     assert fit(model, network.to(device), dataset.splits["train"], dataset.splits["dev"]) > 97
-    for network.linear.share in (0, 1):
+    for alone in ("network", "linear", "recurrent"):
+        for name, expert in network.experts.items():
+            expert.share = float(name == alone)
         assert dev_score(model, network, dataset.splits["dev"]) > 95
+
+
+def test_in_tagging_the_scores_are_a_weighted_sum_of_the_networks_and_its_experts(data):
+    model, network, dataset = build(data, "pos", "conllu", *EXPERTS, "columns=upos")
+    predictor, dev = Predictor(model, shaken(network)), dataset.splits["dev"].first(60)
+
+    def scores(linear, recurrent):
+        network.experts.linear.share, network.experts.recurrent.share = linear, recurrent
+        return predictor.each_batch(dev.words, dev.lengths, lambda _, decoded: decoded.chains[0].unary)[0]
+
+    own, linear, recurrent = scores(0, 0), scores(1, 0), scores(0, 1)
+    assert not torch.allclose(own, linear) and not torch.allclose(own, recurrent)
+    torch.testing.assert_close(scores(0.2, 0.3), 0.5 * own + 0.2 * linear + 0.3 * recurrent, atol=1e-4, rtol=1e-4)
 
 
 def test_an_adversary_raises_the_loss(data):
@@ -60,9 +75,9 @@ def test_an_adversary_raises_the_loss(data):
         ["size=s", "model=diff_crf", "encoder.depth=1", "encoder.heads=2", "denoiser.depth=1", "denoiser.heads=2"],
         ["model=mf", "encoder.kind=lstm", "embedding.bigrams=true", "embedding.characters=conv"],
         ["model=memm", "order=2"],
-        [EXPERT],
+        EXPERTS,
     ],
-    ids=["paper", "lstm", "linear", "expert"],
+    ids=["paper", "lstm", "linear", "experts"],
 )
 def test_graphs_agree_with_torch_at_unseen_lengths_and_any_padding(data, settings):
     model, network, dataset = build(data, "pos", "conllu", *settings, "columns=upos,xpos")

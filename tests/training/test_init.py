@@ -20,7 +20,8 @@ MORE = [
     ("graze", "VERB", "VB", "Style=Coll|VerbForm=Inf", "_"),
 ]
 KINDS = {
-    "with a linear expert": ["linear.features=[lower,suffix2@-1]", "embedding.characters=conv"],
+    "with experts": ["linear.features=[lower,suffix2@-1]", "recurrent.features=[shape,lower]"],
+    "over characters": ["embedding.characters=conv"],
     "of trigrams": ["order=2", "head.hidden=8"],
     "with pairs by position": ["head.pairs=position", "embedding.characters=lstm"],
     "of masking": ["model=diff_mask"],

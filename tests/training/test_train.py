@@ -164,8 +164,9 @@ def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
 def test_capacity_follows_the_corpus_unless_a_setting_shapes_the_network(tmp_path):
     pos = packaged.find("pos")
     small, large = (fitted(loader.load(pos), words) for words in (3_000, 300_000))
-    assert small.linear.features and small.encoder.width < large.encoder.width
+    assert list(small.experts) == ["linear", "recurrent"] and small.encoder.width < large.encoder.width
     assert fitted(loader.load(pos, ["train.epochs=3"]), 3_000).train.epochs == 3
+    assert fitted(loader.load(pos, ["train.learning_rate=3e-3"]), 3_000).train.learning_rate == 3e-3
     for setting in [
         "encoder.width=128",
         "model=feature_crf",

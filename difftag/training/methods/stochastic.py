@@ -45,6 +45,7 @@ class Stochastic(Method):
     def __init__(self, network: Network, objective: Objective, group: ProcessGroup) -> None:
         super().__init__(network, objective, group)
         settings, self.dense = self.settings, network.dense()
+        assert settings.learning_rate
         borrowed = set(network.pretrained.transformer.parameters()) if network.pretrained else set()
         inherited_rate = settings.inherited_learning_rate * max(1, self.words / _FEW_WORDS)
         rates = [
