@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -32,7 +34,7 @@ class Agreement:
     def narrow(self, c: int, chain: Chain, others: Iterable[tuple[int, Array]]) -> Chain:
         """Column `c`'s chain, given the tags of some `others`, each a column and its tags (B, N)."""
         penalties = [rows_of(self._table(other, c, tags), tags) for other, tags in others if other != c]
-        return replace(chain, unary=chain.unary + sum(penalties)) if penalties else chain
+        return replace(chain, unary=chain.unary + reduce(iadd, penalties)) if penalties else chain
 
     def _table(self, other: int, c: int, tags: Array) -> Array:
         if (key := (other, c, tags.device)) not in self._tables:

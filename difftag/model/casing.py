@@ -19,6 +19,7 @@ _LEAST_EXAMPLES = 3  # of an ending
 _LEAST_CASED = 2  # words, for a sentence to be in capitals or in lower case
 _LEAST_TITLED = 4  # ordinary words with a capital, for it to be in title case
 _MOST_LOWER = 0.1  # the share of its words in lower case, as `'s` is. With more, the capitals mostly mark a name
+_GLANCE = 3  # one word in so many shows that most sentences have more
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Casing:
         With `lower_too`, so are those that are all in lower case.
         """
         starts, restored = starts_of(lengths), words
-        lower = np.concatenate([[0], np.fromiter(map(str.islower, words), bool, len(words)).cumsum()])
+        is_lower = np.zeros(len(words), bool)
+        is_lower[::_GLANCE] = np.fromiter(map(str.islower, words[::_GLANCE]), bool)
+        lower = np.concatenate([[0], is_lower.cumsum()])
         few_are_lower = lower[starts + lengths] - lower[starts] <= _MOST_LOWER * lengths
         for start, length, has_few in zip(starts.tolist(), lengths.tolist(), few_are_lower.tolist(), strict=True):
             may_be_unusual = has_few or (lower_too and not words[start][:1].isupper())
