@@ -77,12 +77,13 @@ _difftag() {
     'eval --batch-size '*) words='' ;;
     'eval '*' -'*) words='--json --raw --suspects --folds --set --report --baseline --split --measure --table --plots --task --format -f --encoding --columns --scheme --word-column --label-column --decode --seed --device --threads --batch-size --quiet -q --help' ;;
     'bench --repeats '*) words='' ;;
+    'bench --columns '*) words='' ;;
     'bench --format '*|'bench -f '*) words='conllu columns vertical text raw slash jsonl xml' ;;
     'bench --encoding '*) words='' ;;
     'bench --device '*) words='auto cpu cuda' ;;
     'bench --threads '*) words='' ;;
     'bench --batch-size '*) words='' ;;
-    'bench '*' -'*) words='--json --repeats --format -f --encoding --device --threads --batch-size --quiet -q --help' ;;
+    'bench '*' -'*) words='--json --repeats --columns --format -f --encoding --device --threads --batch-size --quiet -q --help' ;;
   esac
   [[ $COMP_CWORD == 1 ]] && words='prepare train tag eval bench --help --version'
   COMPREPLY=($(compgen -W "$words" -- "$word"))

@@ -98,6 +98,7 @@ complete -c difftag -n '__fish_seen_subcommand_from eval' -l help -d 'Show the h
 complete -c difftag -n __fish_use_subcommand -f -a bench -d 'Measure a model'"'"'s speed, start-up time, latency and memory'
 complete -c difftag -n '__fish_seen_subcommand_from bench' -l json -d 'Print one JSON object.'
 complete -c difftag -n '__fish_seen_subcommand_from bench' -l repeats -r -d 'Timed passes, after one to warm up.'
+complete -c difftag -n '__fish_seen_subcommand_from bench' -l columns -r -d 'Only these columns.'
 complete -c difftag -n '__fish_seen_subcommand_from bench' -l format -s f -x -a 'conllu columns vertical text raw slash jsonl xml' -d 'The input'"'"'s format.'
 complete -c difftag -n '__fish_seen_subcommand_from bench' -l encoding -r -d 'The input'"'"'s encoding. The output is always UTF-8.'
 complete -c difftag -n '__fish_seen_subcommand_from bench' -l device -x -a 'auto cpu cuda' -d 'Where to compute.'

@@ -14,6 +14,7 @@ def bench(
     file: Annotated[Path | None, Argument(metavar="[FILE]", help="Text to tag.  [default: made-up sentences]")] = None,
     json: options.Json = False,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Timed passes, after one to warm up.")] = 3,
+    columns: options.Columns = "",
     format: options.Format = None,
     encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
@@ -24,14 +25,17 @@ def bench(
     """Measure a model's speed, start-up time, latency and memory."""
     from difftag.evaluation.bench import measure
     from difftag.formats.options import FileOptions
+    from difftag.tagging.annotator import Options
     from difftag.tagging.tagger import load
 
-    pipeline = load(model, device, threads, batch_size).pipeline
+    pipeline, chosen = load(model, device, threads, batch_size).pipeline, Options(columns=options.names(columns))
     predictor = pipeline.predictor
     if not quiet:
         say(f"timing {repeats} passes over {file or 'made-up sentences'}, after one to warm up")
     command = [model, f"--device={device}", f"--threads={predictor.workers}", f"--batch-size={predictor.batch_size}"]
-    result = measure(pipeline, command, file, FileOptions(format, encoding=encoding), repeats)
+    result = measure(
+        pipeline, chosen, [*command, f"--columns={columns}"], file, FileOptions(format, encoding=encoding), repeats
+    )
     if json:
         return print_json(result)
 

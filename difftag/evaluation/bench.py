@@ -30,9 +30,9 @@ _LATENCY_RUNS = 200
 
 
 def measure(
-    pipeline: Pipeline, command: Sequence[str], file: Path | None, files: FileOptions, repeats: int
+    pipeline: Pipeline, options: Options, command: Sequence[str], file: Path | None, files: FileOptions, repeats: int
 ) -> dict[str, Any]:
-    """Time `pipeline` on `file`. `command` holds the arguments of `difftag tag` that load the same model."""
+    """Time `pipeline` on `file`. `command` holds the arguments of `difftag tag` for the same model and options."""
     with TemporaryDirectory() as folder:
         one, many = Path(folder, "one"), Path(folder, "many")
         one.write_bytes(_made_up(pipeline, _LATENCY_WORDS).encode())
@@ -44,13 +44,13 @@ def measure(
         path = many if file is None or file == STANDARD else file
         files = files if file else FileOptions()
 
-        passes = [_tag_file(pipeline, path, files) for _ in range(repeats + 1)][1:]
+        passes = [_tag_file(pipeline, options, path, files) for _ in range(repeats + 1)][1:]
         if not (words := passes[0][0]):
             raise DifftagError(f"{file}: holds no sentences")
         rates = _spread([words / seconds for _, seconds, _ in passes])
         starts = _spread([_process([*command, str(one)])[0] for _ in range(repeats + 1)][1:])
         seconds, memory = _process([*command, str(path), *files.arguments()])
-    latency = _latency(pipeline)
+    latency = _latency(pipeline, options)
     return {
         "input": str(file) if file else "made-up sentences from the model's vocabulary",
         "words": words,
@@ -66,11 +66,13 @@ def measure(
     }
 
 
-def _tag_file(loaded: Pipeline, path: Path, files: FileOptions) -> tuple[int, float, dict[str, float]]:
+def _tag_file(
+    loaded: Pipeline, options: Options, path: Path, files: FileOptions
+) -> tuple[int, float, dict[str, float]]:
     """One pass, with empty caches: caches filled by the same text would flatter."""
     old = loaded.predictor
     pipeline = loaded.with_predictor(Predictor(old.spec, old.scorer, old.batch_size, old.workers))
-    stream, start = Stream(pipeline, Options(), files), perf_counter()
+    stream, start = Stream(pipeline, options, files), perf_counter()
     [(target, routes)] = outputs.plan([(path, stream.format_of(path))], os.devnull, None, False, pipeline.path).items()
     with open_output(target) as write:
         for text in stream.text(routes):
@@ -102,8 +104,8 @@ sys.exit(code)
 """
 
 
-def _latency(pipeline: Pipeline) -> dict[str, float]:
-    annotator = annotator_for(pipeline, Options())
+def _latency(pipeline: Pipeline, options: Options) -> dict[str, float]:
+    annotator = annotator_for(pipeline, options)
     words = pipeline.predictor.spec.lexicon.made_up(_LATENCY_WORDS * (_LATENCY_RUNS + 1), seed=0)
     texts = [_line(pipeline, words[i : i + _LATENCY_WORDS]) for i in range(0, len(words), _LATENCY_WORDS)]
     records = [Record.of_text(text, Spaces().split(text)) for text in texts]

@@ -119,6 +119,8 @@ def test_bench_reports_its_measurements(difftag, pos, data):
     assert result["words"] == difftag("eval", pos, data / "dev.conllu", "--json").json["words"]
     assert min(result[key] for key in ("words_per_second", "startup_seconds", "peak_memory_mb", "latency_ms")) > 0
     assert set(result["stage_seconds"]) == {"read", "embed", "encode", "decode", "lemmatise", "write"}
+    fewer = difftag("bench", pos, data / "dev.conllu", "--json", "--repeats", 1, "--columns=upos").json
+    assert "lemmatise" not in fewer["stage_seconds"]
 
 
 @pytest.mark.parametrize(("name", "sentence"), [("conllu", "1\t{}\t_\t_\t_\t_\t_\t_\t_\t_\n\n"), ("text", "the {}\n")])
