@@ -1,13 +1,14 @@
 """Feature templates, as recipes write them: `suffix3`, `kind+suffix2` or `lower@-1`."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from difftag.errors import quote, suggestion
 
 AFFIX_SIZES = range(1, 10)
 NAMES = (
-    *("form", "lower", "shape", "kind", "length"),
+    *("form", "lower", "shape", "kind", "length", "first", "last"),
     *(f"{side}{size}" for side in ("prefix", "suffix") for size in AFFIX_SIZES),
 )
 
@@ -28,3 +29,8 @@ class Template(NamedTuple):
             if name not in NAMES:
                 raise ValueError(f"there is no feature {quote(name)}{suggestion(name, NAMES)}")
         return cls(found[1], int(found[2] or 0))
+
+
+def by_offset(texts: Iterable[str]) -> list[Template]:
+    """Templates in the order that their rows have in a linear model's table."""
+    return sorted(map(Template.parse, texts), key=lambda template: template.offset)

@@ -19,7 +19,7 @@ from difftag.files import joint_hash, sha256, write_text
 from difftag.model import format1
 
 # These follow from the corpus, if a recipe leaves them open.
-_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size", "train.learning_rate")
+_SETTLED = ("columns", "corpus.scheme", "train.epochs", "train.batch_size")
 # Files are compared by their contents, and a run that ran out of memory may go on in less.
 _MOVABLE = (
     *(f"corpus.{key}" for key in (*SPLITS, "url", "hashes")),
@@ -85,8 +85,7 @@ class RunFolder:
         earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
         if earlier != format1.RECIPE:
             return recipe
-        settled = ("epochs", "batch_size", "learning_rate")
-        schedule = {key: getattr(recipe.train, key) or held[f"train.{key}"] for key in settled}
+        schedule = {key: getattr(recipe.train, key) or held[f"train.{key}"] for key in ("epochs", "batch_size")}
         return replace(
             recipe,
             columns=recipe.columns or tuple(held["columns"]),
@@ -99,7 +98,7 @@ class RunFolder:
         """How `recipe` differs from the run that is here. What it leaves open may be anything."""
         if self.state == "new" or not self.recipe.exists():
             return []
-        wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe))), "")
+        wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe).with_learning_rate())), "")
         # If int8 is what keeps a run from finishing, it may go on without.
         movable = _MOVABLE if self.finished else (*_MOVABLE, "int8")
         # An open capacity stands for the settings that it chose, and those, once written out, for it.
@@ -167,6 +166,8 @@ class RunFolder:
         """In this order, a kill at any point leaves nothing that could pass for a part of the new run."""
         if is_new:
             self.checkpoint.unlink(missing_ok=True)
+        elif self.recipe.exists() and self.settings().get("capacity") == "auto":
+            recipe = replace(recipe, capacity="auto")  # so that the run's first command still resumes it
         self.metrics.unlink(missing_ok=True)
         write_text(self.recipe, loader.dump(recipe))
 

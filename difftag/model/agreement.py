@@ -34,6 +34,7 @@ class Agreement:
     def narrow(self, c: int, chain: Chain, others: Iterable[tuple[int, Array]]) -> Chain:
         """Column `c`'s chain, given the tags of some `others`, each a column and its tags (B, N)."""
         penalties = [rows_of(self._table(other, c, tags), tags) for other, tags in others if other != c]
+        # The rows are copies, so they can be summed in place.
         return replace(chain, unary=chain.unary + reduce(iadd, penalties)) if penalties else chain
 
     def _table(self, other: int, c: int, tags: Array) -> Array:

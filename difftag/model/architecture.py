@@ -98,7 +98,7 @@ class Architecture:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Architecture":
-        recurrent = data.get("recurrent")
+        recurrent = data.get("recurrent")  # a file without this expert need not name it
         return cls(
             data["name"],
             EmbeddingSpec(**data["embedding"] | {"features": tuple(data["embedding"]["features"])}),

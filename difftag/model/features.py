@@ -22,7 +22,7 @@ def is_identity(feature: str) -> bool:
 
 def is_part(feature: str) -> bool:
     """Whether a feature is a piece of the word, and so is worth learning only if several words have it."""
-    return bool(re.search("fix", feature)) and not is_identity(feature)
+    return bool(re.search("fix|first|last", feature)) and not is_identity(feature)
 
 
 def _character_kind(character: str) -> str:
@@ -63,6 +63,8 @@ FEATURES: dict[str, _Values] = {
     "shape": lambda forms, _: list(map(_shape, forms)),
     "kind": lambda forms, _: list(map(_kind, forms)),
     "length": lambda forms, _: [str(len(word)) for word in forms],
+    "first": lambda _, lowered: [word.partition(" ")[0] for word in lowered],
+    "last": lambda _, lowered: [word.rpartition(" ")[2] for word in lowered],
     **{f"prefix{size}": _cut(slice(size)) for size in AFFIX_SIZES},
     **{f"suffix{size}": _cut(slice(-size, None)) for size in AFFIX_SIZES},
 }

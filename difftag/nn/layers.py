@@ -58,10 +58,9 @@ class BiLSTM(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:  # (B, N, 2, hidden)
         if torch.onnx.is_in_onnx_export():
             return self._as_operator(x, lengths)
-        if x.is_cuda:  # under any autocast cuDNN's LSTM runs in float16, in which small gradients vanish
-            with torch.autocast("cuda", enabled=False):
-                return self._both_ways(x.float(), lengths)
-        return self._both_ways(x, lengths)
+        # Under autocast, cuDNN's LSTM runs in float16, in which small gradients vanish, and some CPUs have none.
+        with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
+            return self._both_ways(x.float(), lengths)
 
     def _both_ways(self, x: Tensor, lengths: Tensor) -> Tensor:
         """Mirroring each row is much faster than torch's packed sequences."""

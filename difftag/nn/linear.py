@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from difftag.config.templates import Template
+from difftag.config.templates import by_offset
 from difftag.model.architecture import EmbeddingSpec
 from difftag.model.lexicon import Lexicon
 from difftag.nn.embeddings import Bigrams
@@ -16,7 +16,7 @@ class TemplateWeights(nn.Module):
 
     def __init__(self, lexicon: Lexicon, spec: EmbeddingSpec, tags: int) -> None:
         super().__init__()
-        templates = sorted(map(Template.parse, spec.features), key=lambda template: template.offset)
+        templates = by_offset(spec.features)
         self.offsets = sorted({template.offset for template in templates})
         self.counts = [sum(template.offset == offset for template in templates) for offset in self.offsets]
         # Each template has rows of its own, in the order of its feature's.

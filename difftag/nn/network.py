@@ -75,9 +75,9 @@ class Network(nn.Module):
             return self.pretrained(sequences)
 
     def encode(self, vectors: Tensor, bigrams: Tensor, mask: Tensor) -> Tensor:
-        """Given only its own vectors, the network leaves its experts out."""
+        """In training it may be given only the network's own vectors, and then leaves the experts out."""
         with self._precision():
-            if self.experts and vectors.shape[-1] > self.encoder_width:
+            if self.experts and not (self.training and vectors.shape[-1] == self.encoder_width):
                 return self._with_experts(vectors, bigrams, mask)
             x = self.encoder(vectors, bigrams, mask)
             return x if self.denoiser is None else self.denoiser.condition(x)

@@ -4,6 +4,7 @@ Some tens of thousands of words gain nothing from a wider network. They gain fro
 experts give, and from more noise in training. A larger corpus also fills a wider and deeper network.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from difftag.columns import kind_of
@@ -14,15 +15,28 @@ from difftag.training.schedule import scheduled
 _SMALL, _LARGE = 30_000, 100_000  # words
 _EPOCHS = 18  # for a small corpus; they fall with the fourth root of the size
 _LONGER = 1.4  # times the usual epochs for entities, since there is more noise
-_LEARNING_RATE = 6e-3
 _ADVERSARIAL = 0.15
+_SPACED = 0.05  # the share of words with a space in them, above which their syllables count
+_SYLLABLES = ("first", "last")
 
 
-def fitted(recipe: Recipe, words: int) -> Recipe:
+def fitted(recipe: Recipe, words: Sequence[str]) -> Recipe:
     """With the settings that `capacity: auto` leaves to the corpus."""
     if recipe.capacity == "fixed":
         return recipe
-    return (_for_entities if kind_of("", recipe.task).marks_entities else _for_tags)(recipe, words)
+    recipe = (_for_entities if kind_of("", recipe.task).marks_entities else _for_tags)(recipe, len(words))
+    is_spaced = sum(" " in word for word in words) > _SPACED * len(words)
+    return _with_syllables(recipe) if is_spaced else recipe
+
+
+def _with_syllables(recipe: Recipe) -> Recipe:
+    """In Vietnamese a word is syllables between spaces. Its first and last tell more than so many letters do."""
+    return replace(
+        recipe,
+        embedding=replace(recipe.embedding, features=recipe.embedding.features + _SYLLABLES),
+        linear=replace(recipe.linear, features=recipe.linear.features + _SYLLABLES),
+        recurrent=replace(recipe.recurrent, features=recipe.recurrent.features + _SYLLABLES),
+    )
 
 
 def _linear(share: float) -> LinearSettings:
@@ -57,7 +71,6 @@ def _for_tags(recipe: Recipe, words: int) -> Recipe:
         recipe.train,
         epochs=recipe.train.epochs or min(round(_EPOCHS * (_SMALL / words) ** 0.25), 60),
         batch_size=recipe.train.batch_size or min(max(round(3 * words**0.5 / 32) * 32, 64), 1024),
-        learning_rate=recipe.train.learning_rate or _LEARNING_RATE,
     )
     noise = replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=_ADVERSARIAL)
     return replace(

@@ -20,6 +20,7 @@ from difftag.evaluation.comparison import Comparison
 from difftag.evaluation.of_model import compare
 from difftag.predict.predictor import Predictor
 from difftag.tagging.pipeline import LEMMA, Pipeline
+from difftag.training.capacity import fitted
 from difftag.training.components import components_for
 from difftag.training.dataset import Dataset
 from difftag.training.listener import Listener
@@ -124,7 +125,7 @@ def _as_linear(dataset: Dataset) -> Dataset:
 
 def _trained(dataset: Dataset, listener: Listener, device: str) -> Pipeline:
     """With the last epoch's weights, so that the dev split has no say in them, and with any lemmatiser."""
-    dataset = replace(dataset, recipe=_shortened(dataset.recipe, len(dataset.tagged("train").words)))
+    dataset = replace(dataset, recipe=_shortened(dataset.recipe, dataset.tagged("train").words))
     network, objective = set_up(dataset, device, listener)
     trainer = Trainer(network, objective, lambda: 0.0, ProcessGroup())
     for _ in trainer.run(listener):
@@ -134,11 +135,11 @@ def _trained(dataset: Dataset, listener: Listener, device: str) -> Pipeline:
     return Pipeline(predictor, components_for(dataset, predictor, listener) if has_lemmas else None)
 
 
-def _shortened(recipe: Recipe, words: int) -> Recipe:
+def _shortened(recipe: Recipe, words: list[str]) -> Recipe:
     """With fewer epochs than a full run has, unless the recipe gives their number."""
     if recipe.train.epochs:
         return recipe
-    usual = scheduled(recipe, words).train.epochs
+    usual = scheduled(fitted(recipe, words), len(words)).train.epochs
     assert usual is not None
     epochs = max(math.ceil(usual * _EPOCH_SHARE), min(usual, _FEWEST_EPOCHS))
     return replace(recipe, train=replace(recipe.train, epochs=epochs))

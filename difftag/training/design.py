@@ -32,7 +32,7 @@ def design(
 ) -> ModelSpec:
     """`words` are all that training will see, with gold tags or not."""
     features = recipe.embedding.features + recipe.linear.features + recipe.recurrent.features
-    characters = "lstm" if recipe.recurrent.features else recipe.embedding.characters
+    characters = "lstm" if recipe.recurrent.features else recipe.embedding.characters  # so that it has an alphabet
     embedding = replace(recipe.embedding, features=features, characters=characters)
     return ModelSpec(
         architecture_of(recipe),

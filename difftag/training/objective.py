@@ -65,6 +65,7 @@ class Objective:
         if not (size := self.recipe.embedding.adversarial):
             return with_experts(words.vectors)
         # Adversarial training (Miyato et al. 2017): again, with the word vectors moved the way that hurts most.
+        # The experts learn once, in the second pass.
         loss = self._loss(network, batch, words, rng)
         [gradient] = torch.autograd.grad(loss, words.vectors, retain_graph=True)
         gradient = gradient * network.array(batch.mask)[..., None]

@@ -8,7 +8,6 @@ from difftag.config.settings import Recipe
 
 _LARGE = 200_000  # words, above which there are fewer epochs
 _POWER = 0.35  # of the ratio of sizes, by which the epochs change
-_LEARNING_RATE = 3e-3
 _MOST_WITH_INIT = 15  # epochs
 _LEAST_WITH_INIT = 4000  # words
 _LEAST_STEPS = 32  # in an epoch, unless the batches would be tiny
@@ -47,5 +46,4 @@ def scheduled(recipe: Recipe, words: int) -> Recipe:
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     least = max(64, min(usual.least_batch, words // _LEAST_STEPS))
     size = train.batch_size or min(max(round(usual.batch * words**0.5 / 16) * 32, least), 2048)
-    rate = train.learning_rate or _LEARNING_RATE
-    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs, learning_rate=rate))
+    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs)).with_learning_rate()

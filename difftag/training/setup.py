@@ -48,7 +48,7 @@ def set_up(dataset: Dataset, device: str, listener: Listener) -> tuple[Network, 
     extra, lengths = list(chain.from_iterable(sentences)), np.array(list(map(len, sentences)), np.int64)
 
     words, all_lengths = extra + gold.words, np.concatenate([lengths, gold.lengths])
-    recipe = fitted(recipe, len(words))
+    recipe = fitted(recipe, words)
     described = parent.described(recipe) if parent else recipe
     recipe = replace(recipe, train=scheduled(described, len(words)).train)
     source = fetch(recipe, chain(words, dataset.word_list))

@@ -11,7 +11,7 @@ from itertools import product
 import torch
 from torch import Tensor
 
-from difftag.config.templates import Template
+from difftag.config.templates import by_offset
 from difftag.model.column import Column
 from difftag.model.lexicon import Lexicon
 from difftag.model.spec import ModelSpec
@@ -73,7 +73,7 @@ def _axes(name: str, spec: ModelSpec, column_names: Sequence[str | None]) -> dic
 
 def _template_keys(lexicon: Lexicon, features: Sequence[str]) -> Keys:
     """Those of the rows of `TemplateWeights`."""
-    templates = sorted(map(Template.parse, features), key=lambda template: template.offset)
+    templates = by_offset(features)
     return [None, *((template, value) for template in templates for value in lexicon.features[template.feature])]
 
 

@@ -56,6 +56,14 @@ def test_bfloat16_learns_and_gives_float32_scores(data, device):
     assert seen == {(True, torch.bfloat16), (False, torch.float32)}
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_experts_learn_in_bfloat16(data, device):
+    experts = ["linear.features=[lower]", "recurrent.features=[lower]", "recurrent.width=16", "recurrent.hidden=16"]
+    settings = [*experts, "embedding.adversarial=0.1", "columns=upos", "train.epochs=3", "train.precision=bfloat16"]
+    model, network, dataset = build(data, "pos", "conllu", *settings)
+    assert fit(model, network.to(device), *dataset.splits.values()) > 90
+
+
 @needs_gpu
 def test_a_model_tags_alike_on_either_device(data, pos, tmp_path):
     run.train(small_recipe("pos", data, "conllu", "model=diff_crf"), RunFolder(tmp_path), Listener(), "cuda")

@@ -163,10 +163,10 @@ def test_a_small_corpus_gets_more_epochs_of_smaller_batches():
 
 def test_capacity_follows_the_corpus_unless_a_setting_shapes_the_network(tmp_path):
     pos = packaged.find("pos")
-    small, large = (fitted(loader.load(pos), words) for words in (3_000, 300_000))
+    small, large = (fitted(loader.load(pos), ["a"] * words) for words in (3_000, 300_000))
     assert list(small.experts) == ["linear", "recurrent"] and small.encoder.width < large.encoder.width
-    assert fitted(loader.load(pos, ["train.epochs=3"]), 3_000).train.epochs == 3
-    assert fitted(loader.load(pos, ["train.learning_rate=3e-3"]), 3_000).train.learning_rate == 3e-3
+    assert fitted(loader.load(pos, ["train.epochs=3"]), ["a"]).train.epochs == 3
+    assert "first" in set(fitted(loader.load(pos), ["học sinh"]).embedding.features) - set(small.embedding.features)
     for setting in [
         "encoder.width=128",
         "model=feature_crf",
@@ -175,10 +175,14 @@ def test_capacity_follows_the_corpus_unless_a_setting_shapes_the_network(tmp_pat
         "size=tiny",
         "init=en",
     ]:
-        assert fitted(recipe := loader.load(pos, [setting]), 3_000) == recipe
+        assert fitted(recipe := loader.load(pos, [setting]), ["a"]) == recipe
 
     folder = RunFolder(tmp_path)
-    folder.begin(small, is_new=True)
+    folder.begin(scheduled(small, 3_000), is_new=True)
     folder.checkpoint.touch()
     assert folder.changes(loader.load(pos)) == folder.changes(loader.load(folder.recipe)) == []
     assert "linear.features" in folder.changes(loader.load(pos, ["capacity=fixed"]))
+    folder.begin(loader.load(folder.recipe), is_new=False)
+    assert folder.changes(loader.load(pos)) == []
+    folder.begin(fitted(loader.load(pos, ["train.learning_rate=0.1"]), ["a"]), is_new=False)
+    assert folder.changes(loader.load(pos)) == ["train.learning_rate"]
