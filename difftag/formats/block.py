@@ -35,7 +35,8 @@ def bad_byte(code: int) -> str:
     """The complaint about NUL, or about the lone surrogate that stands for a byte that is not text."""
     if code and not 0xDC80 <= code <= 0xDCFF:
         return f"found U+{code:04X}, half of a character such as an emoji; remove it"
-    return f"found the byte 0x{code & 0xFF:02X}, expected UTF-8 text; name any other encoding with --encoding"
+    byte = f"0x{code & 0xFF:02X}"
+    return f"found the byte {byte}, expected UTF-8 text; name any other encoding with --encoding, as utf-16 or cp1252"
 
 
 class Block(ABC):

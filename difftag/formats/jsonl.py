@@ -192,7 +192,8 @@ class Jsonl(Reader):
                 bad_lines.append(Fault(block.source, item.line, str(error)))
                 continue
             if mentions and (spans := mentions[i]) is not None:
-                ranges = text.file_starts[first:end], text.file_ends[first:end]
+                before, after = (margins[first:end] for margins in block.whole.margins)
+                ranges = text.file_starts[first:end] + before, text.file_ends[first:end] - after
                 tags, flaws = jsonl_labels.as_tags(spans, *ranges, item.text)
                 columns[ENTITY_KEYS[0]] = jsonl_labels.only_entities(tags) if self.keeps else tags
                 notes += [Fault(block.source, item.line, flaw) for flaw in flaws]

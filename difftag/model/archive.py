@@ -114,7 +114,8 @@ class ModelFile(Archive):
             manifest = json.loads(self.read(MANIFEST))
             version = int(manifest["format"])
         except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, NotImplementedError) as error:
-            raise DifftagError(f"{path}: not a difftag model, or a damaged one") from error
+            order = "" if path.suffix == ".pt" else "; name the model before the text, as in: difftag tag en novel.txt"
+            raise DifftagError(f"{path}: not a difftag model, or a damaged one{order}") from error
         if version > FORMAT:
             raise DifftagError(f"{path}: has model format {version}, but this difftag reads up to {FORMAT}; upgrade it")
         with reading(path):

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from difftag.config.languages import code_of
+
 FOLDER = Path(__file__).parent.parent / "bundled"
 
 
@@ -29,7 +31,7 @@ def models() -> list[BundledModel]:
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
-    """A model's file. A bare name is a bundled model's, unless a file here has that name."""
+    """A model's file. A language's code or name is a bundled model's, unless a file here has that name."""
     path = Path(model)
-    bundled = FOLDER / f"{path.name}.pt"
+    bundled = FOLDER / f"{code_of(path.name) or path.name}.pt"
     return bundled if os.fspath(model) == path.name and not path.is_file() and bundled.is_file() else path

@@ -11,6 +11,7 @@ from difftag.files import STANDARD, identity, name_of, uncompressed
 from difftag.formats.options import SUFFIXES, output_named_by
 
 _RUNNING_TEXT = ("raw", "text", "xml")
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ def _route(source: Path, format: FormatName, target: Path, to: OutputName | None
     named = output_named_by(target)
     if to is None and format != "vertical" and uncompressed(target).suffix.lower() == ".xml":
         raise OptionError(f"{target}: no output format has this suffix; `to` vertical keeps an input's markup")
+    if to is None and format != "jsonl" and uncompressed(target).suffix.lower() == ".json":
+        raise OptionError(f"{target}: no output format has this suffix; for JSON, name the file .jsonl")
+    if to is None and uncompressed(target).suffix.lower() in _WORKBOOKS:
+        raise OptionError(f"{target}: no output format has this suffix; for a spreadsheet, name the file .csv")
     has_same_suffix = source != STANDARD and uncompressed(source).suffix.lower() == uncompressed(target).suffix.lower()
     if to is None and named is not None and not (has_same_suffix and format not in _RUNNING_TEXT):
         changes_delimiter = output_named_by(source) == "csv"

@@ -135,7 +135,7 @@ def _sentences(reading: Record, listed: Sequence[str] | None) -> list[Tagged]:
         chance = None if reading.entity_confidence is None else float(reading.entity_confidence[start])
         entity = Entity(start - first, end - first, kind, " ".join(words[start:end]), chance)
         if text:
-            source = text.text[text.starts[start] : text.ends[end - 1]]
-            entity = entity._replace(text=source, start_char=offsets[start][0], end_char=offsets[end - 1][1])
+            source, start_char, end_char = reading.located(start, end)
+            entity = entity._replace(text=source, start_char=start_char, end_char=end_char)
         sentences[number].entities.append(entity)
     return sentences

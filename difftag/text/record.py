@@ -74,6 +74,27 @@ class Record:
         assert self.text is not None
         return self.text
 
+    @cached_property
+    def margins(self) -> tuple[Ints, Ints]:
+        """The characters of each word's token before it, and after it: `Google's` has two after `Google`.
+
+        A token such as `du`, which is not its words end to end, gives them none.
+        """
+        text, (before, after) = self.running, np.zeros((2, len(self.words)), np.int64)
+        for first, size in text.multiword_tokens:
+            words = self.words[first : first + size]
+            if "".join(words) == text.text[text.starts[first] : text.ends[first]]:
+                sizes = np.array(list(map(len, words)))
+                before[first : first + size] = starts_of(sizes)
+                after[first : first + size] = sizes.sum() - sizes.cumsum()
+        return before, after
+
+    def located(self, start: int, end: int) -> tuple[str, int, int]:
+        """The text from word `start` up to word `end`, and its range in the file."""
+        text, before, after = self.running, self.margins[0][start], self.margins[1][end - 1]
+        source = text.text[text.starts[start] + before : text.ends[end - 1] - after]
+        return source, int(text.file_starts[start] + before), int(text.file_ends[end - 1] - after)
+
     def sentence_of(self, word: int) -> int:
         return int(np.searchsorted(self.firsts, word, "right")) - 1
 

@@ -1,5 +1,6 @@
 """Constraints on the network's tags that hold in any language."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from difftag.tokenizer.characters import Kind
 from difftag.tokenizer.units import Units
 
 _LONGEST_UNIT = 4
+_IRISH_NAME = re.compile(r"O['’](?<!\w..)(?=[A-Z])")
 
 
 class Odds(NamedTuple):
@@ -24,6 +26,12 @@ def keep_closers(units: Units, odds: Odds) -> None:
     [closers] = (units.kinds[1:] == Kind.CLOSER.value).nonzero()
     if len(closers):
         odds.closes[closers[units.spaced[closers + 1]]] = -np.inf
+
+
+def keep_names(text: str, units: Units, odds: Odds) -> None:
+    """`O'Brien` is one token. Treebanks have too few such names to teach that."""
+    for found in _IRISH_NAME.finditer(text):
+        odds.inside[slice(*units.ends.searchsorted(found.span(), "right"))] = 1
 
 
 def cut_units(text: str, units: Units, odds: Odds, endings: Collection[str]) -> None:

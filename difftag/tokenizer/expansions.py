@@ -43,7 +43,8 @@ class Expansions(NamedTuple):
             if trust > best:
                 best, words = trust, [key[:-size] + parts[0], *parts[1:]]
             trust, parts = self.prefixes.get(key[:size], (0.0, ()))
-            if trust > best:
+            # The `d` of Portuguese `daqui` stands for `de`. With a hyphen to come, as in `dar-lhe-ia`, it does not.
+            if trust > best and ("-" not in key[size:] or "".join(parts) == key[:size]):
                 best, words = trust, [*parts[:-1], parts[-1] + key[size:]]
         return words
 

@@ -10,7 +10,7 @@ from difftag.arrays import Bools, Ints
 from difftag.config.names import LineBreaks
 from difftag.text.tokens import Tokens
 from difftag.tokenizer.characters import Kind
-from difftag.tokenizer.constraints import Odds, cut_units, keep_closers
+from difftag.tokenizer.constraints import Odds, cut_units, keep_closers, keep_names
 from difftag.tokenizer.expansions import Expansions
 from difftag.tokenizer.features import Templates, attributes, plain_gaps
 from difftag.tokenizer.full_stops import settle_full_stops
@@ -79,6 +79,7 @@ class LearnedTokenizer:
 
     def _constrain(self, text: str, units: Units, table: Keys, odds: Odds) -> None:
         keep_closers(units, odds)
+        keep_names(text, units, odds)
         if self.writing.cuts_units:
             cut_units(text, units, odds, self.writing.number_endings)
         if self.writing.word_keeps_stop:

@@ -76,6 +76,12 @@ def test_markup_passes_through_to_vertical_output(difftag, write, name, options)
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize(("name", "advice"), [("out.json", ".jsonl"), ("out.xlsx", ".csv")])
+def test_a_suffix_that_promises_another_format_is_refused(difftag, write, tmp_path, name, advice):
+    assert_fails(difftag("tag", "en", write("in.txt", "We sat."), "-o", tmp_path / name), 2, advice)
+    assert not (tmp_path / name).exists()
+
+
 def test_offsets_into_xml_are_those_of_the_file(difftag, write):
     text = "<doc><s>Tom &amp; <hi>A</hi>nn</s> <s>caf&#233; <![CDATA[x]]></s></doc>"
     rows = csv.DictReader(io.StringIO(difftag("tag", "en", write("in.xml", text), "--to=csv").out))

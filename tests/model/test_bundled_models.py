@@ -1,5 +1,7 @@
 """The models that come with difftag, and their cards."""
 
+import json
+
 import pytest
 from support import assert_fails
 
@@ -27,6 +29,29 @@ def test_from_raw_text_to_lemmas(model):
 def test_english_entities():
     found = api.load("en", threads=1)("Maria Lopez left Chicago to work for Microsoft.", columns=["ner"]).entities
     assert [(e.text, e.type) for e in found] == [("Maria Lopez", "PER"), ("Chicago", "LOC"), ("Microsoft", "ORG")]
+
+
+def test_an_entity_ends_before_a_possessive(difftag, write):
+    text = "Google's lawyers met O'Brien's son."
+    found = api.load("en", threads=1)(text, columns=["ner"]).entities
+    assert [(e.text, e.start_char, e.end_char) for e in found] == [("Google", 0, 6), ("O'Brien", 21, 28)]
+    written = difftag("tag", "en", write("in.txt", text), "--columns=ner", "--to=jsonl").json["entities"]
+    assert [(e["text"], e["start"], e["end"]) for e in written] == [("Google", 0, 6), ("O'Brien", 21, 28)]
+
+    given = write("in.jsonl", json.dumps({"text": text, "spans": [{"start": 0, "end": 6, "label": "PER"}]}))
+    kept = difftag("tag", "en", given, "--columns=ner", "--keep", "--to=columns")
+    assert [line.split() for line in kept.out.splitlines()[:2]] == [["Google", "B-PER"], ["'s", "O"]]
+    assert not kept.err
+
+
+def test_a_contraction_is_not_found_in_a_verb_with_a_clitic():
+    [sentence] = api.load("pt", threads=1)("Dar-lhe-ia tudo daquele dia.")
+    assert sentence.words == ["Daria", "lhe", "tudo", "de", "aquele", "dia", "."]
+
+
+def test_a_model_goes_by_its_language_too(difftag, write):
+    assert api.load("French").pipeline.path == api.load("fr").pipeline.path
+    assert_fails(difftag("tag", write("novel.txt", "Oui."), "fr"), 1, "name the model before the text")
 
 
 def test_the_list_and_the_help_name_them_all(difftag):

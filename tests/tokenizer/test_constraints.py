@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from difftag.tokenizer.constraints import Odds, cut_units, keep_closers
+from difftag.tokenizer.constraints import Odds, cut_units, keep_closers, keep_names
 from difftag.tokenizer.features import ATTRIBUTES
 from difftag.tokenizer.full_stops import settle_full_stops
 from difftag.tokenizer.lines import LineRules
@@ -20,6 +20,13 @@ def test_a_closing_mark_starts_no_sentence(text, closes):
     units, odds = units_and_odds(text, -5, 5)
     keep_closers(units, odds)
     assert (odds.closes[1] > 0) == closes
+
+
+@pytest.mark.parametrize(("text", "joined"), [("O'Brien", 2), ("see O’Neil now", 2), ("NATO'S", 0), ("L'Europe", 0)])
+def test_an_irish_name_stays_whole(text, joined):
+    units, odds = units_and_odds(text, -5, -5)
+    keep_names(text, units, odds)
+    assert (odds.inside > 0).sum() == joined
 
 
 @pytest.mark.parametrize(

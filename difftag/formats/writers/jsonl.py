@@ -51,12 +51,11 @@ def _sentences(reading: Record) -> list[Json]:
 
 def entities_of(reading: Record) -> list[list[Json]]:
     """Each sentence's entities, with the text that they have in the source."""
-    text = reading.running
     found: list[list[Json]] = [[] for _ in reading.lengths]
     probabilities = None if reading.entity_confidence is None else _rounded(reading.entity_confidence)
     for start, end, kind in reading.entities:
-        entity: Json = {"start": int(text.file_starts[start]), "end": int(text.file_ends[end - 1]), "type": kind}
-        entity["text"] = text.text[text.starts[start] : text.ends[end - 1]]
+        text, start_char, end_char = reading.located(start, end)
+        entity: Json = {"start": start_char, "end": end_char, "type": kind, "text": text}
         if probabilities:
             entity["probability"] = probabilities[start]
         found[reading.sentence_of(start)].append(entity)
