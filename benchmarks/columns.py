@@ -1,4 +1,7 @@
-"""How well a grid's models make their columns agree, and use given tags. With fewer errors than a baseline, in %."""
+"""How well a grid's models make their columns agree, and use given tags. With fewer errors than a baseline, in %.
+
+Each run is scored on its own test file. If the grid has several datasets, their sentences are pooled.
+"""
 
 from argparse import ArgumentParser
 from collections import defaultdict
@@ -60,24 +63,30 @@ def counts(pipeline, gold):
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("runs", type=Path, help="the folder of a grid such as study_columns")
-parser.add_argument("gold", type=Path)
 parser.add_argument("--baseline", default="crf", help="the name of a row")
 options = parser.parse_args()
 
-file, found = LabelledFile(options.gold, FileOptions()), defaultdict(lambda: defaultdict(list))
-for run in (run for group in find_groups(options.runs) for run in group):
+found = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))  # by row, measure and seed
+for run in (run for group in find_groups(options.runs) for run in group if run.folder.finished):
+    file = LabelledFile(Path(run.folder.read(run.folder.metrics)["files"]["test"]["path"]), FileOptions())
     pipeline = difftag.load(run.folder.model).pipeline
     gold, predictor = gold_for(pipeline, file, (), None), pipeline.predictor
+    row = " ".join(value for key, value in run.values.items() if key != "data")
     for suffix, model in variants(predictor.spec).items():
         for measure, own in counts(pipeline.with_predictor(predictor.with_spec(model)), gold).items():
-            found[" ".join(run.values.values()) + suffix][measure].append(own)
+            found[row + suffix][measure][run.seed].append(own)
+
+
+def pooled(seeds):  # (seeds, 2, sentences)
+    return np.array([np.concatenate(datasets, axis=1) for datasets in seeds.values()], float)
+
 
 header = found[options.baseline]
 print("| Model |", " | ".join(header), "|\n|---" + "|---" * len(header) + "|")
 for name, measures in found.items():
     cells = []
     for measure, seeds in measures.items():
-        own, base = np.array(seeds, float), np.array(found[options.baseline][measure], float)
+        own, base = pooled(seeds), pooled(found[options.baseline][measure])
         scores = 100 * np.divide(*own.sum(2).T)
         gain = "{percent:.1f} [{low:.1f}, {high:.1f}]".format(**error_reduction(own, base))
         cells.append(f"{scores.mean():.2f} ± {scores.std(ddof=1):.2f}" + f"<br>{gain}" * (name != options.baseline))

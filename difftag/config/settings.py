@@ -1,7 +1,7 @@
 """Every setting of a run, typed and frozen. `loader` reads them from YAML."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, NewType
 
@@ -23,6 +23,9 @@ Positive = Annotated[int, Range(1)]
 Rate = Annotated[float, Range(0, 0.95)]
 Amount = Annotated[float, Range(0)]
 Scale = Annotated[float, Range(1e-9)]
+
+USUAL_RATE, FAST_RATE = 3e-3, 6e-3
+"""What an open `train.learning_rate` becomes. Only `capacity: auto` chooses the second."""
 
 
 def local_folder(dataset: str) -> Path | None:
@@ -174,7 +177,7 @@ class TrainSettings:
     method: Literal["stochastic", "lbfgs", "counts"] = "stochastic"
     epochs: Positive | None = None  # by default, chosen from the corpus's size
     batch_size: Positive | None = None  # likewise; in words
-    learning_rate: Scale | None = None  # see `Recipe.with_learning_rate`
+    learning_rate: Scale | None = None  # by default USUAL_RATE
     table_learning_rate: Scale = 1e-2
     pretrained_learning_rate: Scale = 4e-5
     inherited_learning_rate: Scale = 5e-5  # for the weights that `init` brings; more on a large corpus
@@ -221,11 +224,6 @@ class Recipe:
     diffusion: DiffusionSettings = field(default_factory=DiffusionSettings)
     distill: DistillSettings = field(default_factory=DistillSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
-
-    def with_learning_rate(self) -> "Recipe":
-        """With the usual one, if that was left open. The networks that `capacity: auto` gives to tags bear more."""
-        usual = 6e-3 if self.capacity == "auto" and self.task != "ner" else 3e-3
-        return replace(self, train=replace(self.train, learning_rate=self.train.learning_rate or usual))
 
     @property
     def experts(self) -> dict[str, LinearSettings | RecurrentSettings]:

@@ -13,7 +13,7 @@ import yaml
 from difftag.config import loader
 from difftag.config.names import SPLITS
 from difftag.config.schema import flatten
-from difftag.config.settings import Recipe
+from difftag.config.settings import FAST_RATE, USUAL_RATE, Recipe
 from difftag.errors import DifftagError
 from difftag.files import joint_hash, sha256, write_text
 from difftag.model import format1
@@ -76,12 +76,15 @@ class RunFolder:
             raise DifftagError(f"{file}: is damaged: {error}") from error
 
     def continued(self, recipe: Recipe) -> Recipe:
-        """`recipe`, with the layers that the run kept, and for a run of format 1 all that it had settled."""
+        """`recipe`, with the layers and the rate that the run chose, and for format 1 all that it had settled."""
         held = self.settings() if self.state != "new" and self.recipe.exists() else None
         if held is None:
             return recipe
         if recipe.encoder.drop_idle and not recipe.encoder.layers:
             recipe = replace(recipe, encoder=replace(recipe.encoder, layers=held.get("encoder.layers")))
+        rates = (USUAL_RATE, FAST_RATE) if recipe.capacity == "auto" else (USUAL_RATE,)
+        if not recipe.train.learning_rate and held.get("train.learning_rate") in rates:
+            recipe = replace(recipe, train=replace(recipe.train, learning_rate=held["train.learning_rate"]))
         earlier: dict[str, Any] = {key: held.get(key, value) for key, value in format1.RECIPE.items()}
         if earlier != format1.RECIPE:
             return recipe
@@ -98,7 +101,7 @@ class RunFolder:
         """How `recipe` differs from the run that is here. What it leaves open may be anything."""
         if self.state == "new" or not self.recipe.exists():
             return []
-        wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe).with_learning_rate())), "")
+        wanted = flatten(yaml.safe_load(loader.dump(self.continued(recipe))), "")
         # If int8 is what keeps a run from finishing, it may go on without.
         movable = _MOVABLE if self.finished else (*_MOVABLE, "int8")
         # An open capacity stands for the settings that it chose, and those, once written out, for it.

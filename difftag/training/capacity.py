@@ -6,18 +6,32 @@ experts give, and from more noise in training. A larger corpus also fills a wide
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from difftag.columns import kind_of
 from difftag.config import loader
-from difftag.config.settings import LinearSettings, Recipe, RecurrentSettings
+from difftag.config.settings import FAST_RATE, USUAL_RATE, EncoderSettings, LinearSettings, Recipe, RecurrentSettings
 from difftag.training.schedule import scheduled
 
 _SMALL, _LARGE = 30_000, 100_000  # words
-_EPOCHS = 18  # for a small corpus; they fall with the fourth root of the size
 _LONGER = 1.4  # times the usual epochs for entities, since there is more noise
 _ADVERSARIAL = 0.15
 _SPACED = 0.05  # the share of words with a space in them, above which their syllables count
 _SYLLABLES = ("first", "last")
+
+
+class _Tier(NamedTuple):
+    """What a tagger's settings owe to the size of its corpus."""
+
+    encoder: EncoderSettings
+    linear_share: float
+    recurrent_share: float
+    learning_rate: float
+    epochs: int  # for _SMALL words; they fall with the fourth root of the size
+
+
+_FOR_SMALL = _Tier(EncoderSettings(dropout=0.25), 0.2, 0.45, FAST_RATE, 18)
+_FOR_LARGE = _Tier(EncoderSettings(width=192, hidden=96, depth=4, dropout=0.2), 0.25, 0.3, USUAL_RATE, 24)
 
 
 def fitted(recipe: Recipe, words: Sequence[str]) -> Recipe:
@@ -64,20 +78,19 @@ def _for_entities(recipe: Recipe, words: int) -> Recipe:
 
 
 def _for_tags(recipe: Recipe, words: int) -> Recipe:
-    encoder = replace(recipe.encoder, dropout=0.25)
-    if words >= _LARGE:
-        encoder = replace(recipe.encoder, width=192, hidden=96, depth=4, dropout=0.2)
+    tier = _FOR_LARGE if words >= _LARGE else _FOR_SMALL
     train = replace(
         recipe.train,
-        epochs=recipe.train.epochs or min(round(_EPOCHS * (_SMALL / words) ** 0.25), 60),
+        epochs=recipe.train.epochs or min(round(tier.epochs * (_SMALL / words) ** 0.25), 60),
         batch_size=recipe.train.batch_size or min(max(round(3 * words**0.5 / 32) * 32, 64), 1024),
+        learning_rate=recipe.train.learning_rate or tier.learning_rate,
     )
     noise = replace(recipe.embedding, word_dropout=0.2, rare_dropout=3, feature_dropout=0.2, adversarial=_ADVERSARIAL)
     return replace(
         recipe,
         embedding=noise,
-        encoder=encoder,
-        linear=_linear(share=0.2),
-        recurrent=_recurrent(share=0.45),
+        encoder=tier.encoder,
+        linear=_linear(tier.linear_share),
+        recurrent=_recurrent(tier.recurrent_share),
         train=train,
     )

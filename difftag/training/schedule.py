@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from difftag.columns import kind_of
-from difftag.config.settings import Recipe
+from difftag.config.settings import USUAL_RATE, Recipe
 
 _LARGE = 200_000  # words, above which there are fewer epochs
 _POWER = 0.35  # of the ratio of sizes, by which the epochs change
@@ -46,4 +46,5 @@ def scheduled(recipe: Recipe, words: int) -> Recipe:
     epochs = train.epochs or {"stochastic": epochs, "lbfgs": 10, "counts": 1}[train.method]
     least = max(64, min(usual.least_batch, words // _LEAST_STEPS))
     size = train.batch_size or min(max(round(usual.batch * words**0.5 / 16) * 32, least), 2048)
-    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs)).with_learning_rate()
+    rate = train.learning_rate or USUAL_RATE
+    return replace(recipe, train=replace(train, batch_size=size, epochs=epochs, learning_rate=rate))
