@@ -132,7 +132,8 @@ class WholeSpacy:
         paragraphs = (" ".join(paragraph.split()) for paragraph in sys.stdin.read().split("\n\n"))
         for sentence in (sentence for doc in nlp.pipe(paragraphs, batch_size=64) for sentence in doc.sents):
             for i, t in enumerate(sentence, 1):
-                sys.stdout.write(f"{i}\t{t.text}\t{t.lemma_}\t{t.pos_}\t{t.tag_}\t{t.morph}\t_\t_\t_\t_\n")
+                feats = str(t.morph) or "_"
+                sys.stdout.write(f"{i}\t{t.text}\t{t.lemma_}\t{t.pos_}\t{t.tag_}\t{feats}\t_\t_\t_\t_\n")
             sys.stdout.write("\n")
 
 
