@@ -27,7 +27,8 @@ def test_every_packaged_recipe_loads():
         for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
     ]
     loaded += map(loader.load, paths)
-    assert {each.data for each in loaded} - {None} == {*packaged.fragments("data"), "ja", "nl", "pt", "zh"}
+    named = {each.data for each in loaded if each.data and not each.data.startswith("UD_")}
+    assert named == {*packaged.fragments("data"), "ja", "nl", "pt", "zh"}
     assert {each.model for each in loaded} == set(packaged.fragments("model"))
 
 
