@@ -1,5 +1,7 @@
 """The training corpus as arrays, and the loss of one batch of it."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -60,7 +62,8 @@ class Objective:
         words, of_experts = self._words(network, batch, rng)
 
         def with_experts(vectors: Tensor) -> Tensor:
-            return self._loss(network, batch, words._replace(vectors=torch.cat([vectors, *of_experts], -1)), rng)
+            joined = torch.cat([vectors, *of_experts], -1) if of_experts else vectors
+            return self._loss(network, batch, words._replace(vectors=joined), rng)
 
         if not (size := self.recipe.embedding.adversarial):
             return with_experts(words.vectors)
@@ -103,19 +106,25 @@ class Objective:
     def _words(self, network: Network, batch: Batch, rng: np.random.Generator) -> tuple[Words, list[Tensor]]:
         """What depends on a word alone, computed once for each type in the batch. Also each expert's vectors."""
         types, places = np.unique(self.types[batch.index], return_inverse=True)
-        whole, settings = self.rows.features[types], self.recipe.embedding
+        whole, index = self.rows.features[types], network.array(places)
         characters, pieces = network.array(self.rows.characters[types]), network.array(self.rows.pieces[types])
-        features = self._hide(whole, settings, rng)
-        table = self.normaliser.normalised(network, network.words(network.array(features), characters, pieces))
-        shown = rng.random(places.shape) >= settings.token_dropout
-        vectors = F.embedding(network.array(places), table) * network.array(shown)[..., None]
-        of_experts = []
-        for name, expert in network.experts.items():
-            noise = _FOR_LINEAR if name == "linear" else settings
-            table = expert.words(network.array(self._hide(whole, noise, rng)), characters, pieces)
-            kept = network.array(rng.random(places.shape) >= noise.token_dropout)
-            of_experts.append(F.embedding(network.array(places), table) * kept[..., None])
-        return Words(vectors, features[places, 0] * shown, self.pieces[types[places]]), of_experts
+
+        def noisy(embed: Callable[..., Tensor], noise: EmbeddingSettings) -> tuple[Tensor, Ints]:
+            """Each word's vector, and the row of its first feature, with some of both hidden."""
+            features = self._hide(whole, noise, rng)
+            table = embed(network.array(features), characters, pieces)
+            shown = rng.random(places.shape) >= noise.token_dropout
+            return F.embedding(index, table) * network.array(shown)[..., None], features[places, 0] * shown
+
+        def own(*rows: Tensor) -> Tensor:
+            return self.normaliser.normalised(network, network.words(*rows))
+
+        vectors, ids = noisy(own, self.recipe.embedding)
+        of_experts = [
+            noisy(expert.words, _FOR_LINEAR if name == "linear" else self.recipe.embedding)[0]
+            for name, expert in network.experts.items()
+        ]
+        return Words(vectors, ids, self.pieces[types[places]]), of_experts
 
     def _imitation(self, chains: list[Chain], tags: Tensor, probabilities: Tensor) -> Tensor:  # (B,)
         """The cross-entropy between the teacher's marginals and the model's."""
