@@ -11,7 +11,12 @@ from difftag.files import STANDARD, identity, name_of, uncompressed
 from difftag.formats.options import SUFFIXES, output_named_by
 
 _RUNNING_TEXT = ("raw", "text", "xml")
-_WORKBOOKS = (".xlsx", ".xls", ".ods")
+# Suffixes that promise what is never written. Each has any input format that may still use it, and some advice.
+_MISLEADING = {
+    ".xml": ("vertical", "`to` vertical keeps an input's markup"),
+    ".json": ("jsonl", "for JSON, name the file .jsonl"),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), ("", "for a spreadsheet, name the file .csv")),
+}
 
 
 @dataclass(frozen=True)
@@ -64,14 +69,12 @@ def plan(
 
 def _route(source: Path, format: FormatName, target: Path, to: OutputName | None) -> Route:
     """The output's format is `to`, or else the one that its suffix names, or else the input's own."""
-    named = output_named_by(target)
-    if to is None and format != "vertical" and uncompressed(target).suffix.lower() == ".xml":
-        raise OptionError(f"{target}: no output format has this suffix; `to` vertical keeps an input's markup")
-    if to is None and format != "jsonl" and uncompressed(target).suffix.lower() == ".json":
-        raise OptionError(f"{target}: no output format has this suffix; for JSON, name the file .jsonl")
-    if to is None and uncompressed(target).suffix.lower() in _WORKBOOKS:
-        raise OptionError(f"{target}: no output format has this suffix; for a spreadsheet, name the file .csv")
-    has_same_suffix = source != STANDARD and uncompressed(source).suffix.lower() == uncompressed(target).suffix.lower()
+    named, suffix = output_named_by(target), uncompressed(target).suffix.lower()
+    if to is None and suffix in _MISLEADING:
+        allowed, advice = _MISLEADING[suffix]
+        if format != allowed:
+            raise OptionError(f"{target}: no output format has this suffix; {advice}")
+    has_same_suffix = source != STANDARD and uncompressed(source).suffix.lower() == suffix
     if to is None and named is not None and not (has_same_suffix and format not in _RUNNING_TEXT):
         changes_delimiter = output_named_by(source) == "csv"
         return Route(source, format, target, named, named == format and not changes_delimiter)
