@@ -27,8 +27,9 @@ def test_every_packaged_recipe_loads():
         for point in grid.expand(path, ["seed=1", "size=compact"] * (path.stem == "paper"))
     ]
     loaded += map(loader.load, paths)
-    named = {each.data for each in loaded if each.data and not each.data.startswith("UD_")}
-    assert named == {*packaged.fragments("data"), "ja", "nl", "pt", "zh"}
+    small = ["Afrikaans-AfriBooms", "Czech-CLTT", "Italian-TWITTIRO", "Marathi-UFAL", "Turkish-FrameNet", "Welsh-CCG"]
+    unpackaged = ["ja", "nl", "pt", "zh", *(f"UD_{name}" for name in small)]
+    assert {each.data for each in loaded} - {None} == {*packaged.fragments("data"), *unpackaged}
     assert {each.model for each in loaded} == set(packaged.fragments("model"))
 
 
