@@ -16,35 +16,47 @@ _SIZE_KEYS = ("size", "width", "depth", "hidden")
 
 
 def draw(folder: Path, groups: list[list[Run]], rows: list[dict[str, Any]]) -> None:
-    """Write curves.svg and sizes.svg. A band or a bar is one standard deviation over seeds."""
-    finished = [(runs, row) for runs, row in zip(groups, rows, strict=True) if row["seeds"]]
+    """Write sizes.svg, and curves.svg for the runs that have their logs.
+
+    A band or a bar is one standard deviation over seeds.
+    """
+    finished = [row for row in rows if row["seeds"]]
     if not finished:
         raise DifftagError("no run has finished, so there is nothing to plot")
-    datasets = list(dict.fromkeys(row["settings"].get("data", "") for _, row in finished))
     folder.mkdir(parents=True, exist_ok=True)
+    _draw_sizes(folder / "sizes.svg", finished)
+    logged = [[run for run in runs if run.folder.finished and run.folder.log.exists()] for runs in groups]
+    if any(logged):
+        _draw_curves(folder / "curves.svg", [runs for runs in logged if runs])
 
-    with _panels(folder / "curves.svg", datasets, xlabel="epoch", ylabel="score on dev") as panels:
-        for runs, row in finished:
-            logs = [run.folder.read(run.folder.log) for run in runs if run.folder.finished]
-            scores = np.array([[record["dev"] for record in log] for log in logs])
+
+def _draw_curves(path: Path, groups: list[list[Run]]) -> None:
+    datasets = [runs[0].values.get("data", "") for runs in groups]
+    with _panels(path, datasets, xlabel="epoch", ylabel="score on dev") as panels:
+        for dataset, runs in zip(datasets, groups, strict=True):
+            scores = np.array([[record["dev"] for record in run.folder.read(run.folder.log)] for run in runs])
             epochs, middle, spread = np.arange(scores.shape[1]) + 1, scores.mean(0), scores.std(0, ddof=len(scores) > 1)
-            panel = panels[row["settings"].get("data", "")]
-            [line] = panel.plot(epochs, middle, marker=".", label=_label(row["settings"]))
-            panel.fill_between(epochs, middle - spread, middle + spread, color=line.get_color(), alpha=0.15)
+            [line] = panels[dataset].plot(epochs, middle, marker=".", label=_label(runs[0].values))
+            panels[dataset].fill_between(epochs, middle - spread, middle + spread, color=line.get_color(), alpha=0.15)
 
+
+def _draw_sizes(path: Path, rows: list[dict[str, Any]]) -> None:
+    """Groups that differ only in size are joined by a line."""
     series = defaultdict(list)
-    for _, row in finished:
+    for row in rows:
         rest = {key: value for key, value in row["settings"].items() if not key.endswith(_SIZE_KEYS)}
-        series[rest.get("data", ""), _label(rest)].append(
-            (row["parameters"], row["mean"], row["standard_deviation"] or 0)
-        )
-    with _panels(folder / "sizes.svg", datasets, xlabel="parameters", ylabel="score", xscale="log") as panels:
+        point = row["parameters"], row["mean"], row["standard_deviation"] or 0
+        series[rest.get("data", ""), _label(rest)].append(point)
+    datasets = [dataset for dataset, _ in series]
+    with _panels(path, datasets, xlabel="parameters", ylabel="score", xscale="log") as panels:
         for (dataset, label), points in series.items():
             panels[dataset].errorbar(*zip(*sorted(points), strict=True), marker="o", capsize=3, label=label)
 
 
 @contextmanager
 def _panels(path: Path, titles: list[str], **settings: str) -> Iterator[dict[str, Any]]:
+    """A figure that is saved at `path`, with one panel for each distinct title."""
+    titles = list(dict.fromkeys(titles))
     try:
         from matplotlib import rc_context
         from matplotlib.figure import Figure

@@ -57,6 +57,20 @@ def test_names_stay_text_in_every_table_and_plot(difftag, runs):
         assert ODD in ElementTree.parse(runs / f"plots/{name}.svg").getroot().itertext()
 
 
+def test_runs_without_logs_are_plotted_by_size_and_have_no_curve(difftag, runs):
+    def texts(name):
+        return set(ElementTree.parse(runs / name).getroot().itertext())
+
+    (runs / "r2/log.jsonl").unlink()
+    assert difftag("eval", runs, "--split=dev", "--plots", runs / "some").code == 0
+    assert {"crf", ODD} <= texts("some/sizes.svg")
+    assert {"crf", ODD} & texts("some/curves.svg") == {"crf"}
+    for log in runs.glob("*/log.jsonl"):
+        log.unlink()
+    assert difftag("eval", runs, "--split=dev", "--plots", runs / "none").code == 0
+    assert [plot.name for plot in (runs / "none").iterdir()] == ["sizes.svg"]
+
+
 def test_a_runs_counts_give_its_scores(difftag, pos, ner, data):
     scores = difftag("eval", pos, data / "dev.conllu", "--json").json
     for folder, options, expected in [
