@@ -41,7 +41,8 @@ def evaluate(
     settings: options.Settings = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with the details.")] = None,
     baseline: Annotated[
-        str | None, Option(metavar="KEY=VALUE", help="Runs: compare with these.  [default: model=crf]")
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Runs: compare with these. May be repeated.  [default: model=crf]"),
     ] = None,
     split: Annotated[Literal["dev", "test"], Option(help="Runs: which scores to sum up.")] = "test",
     measure: Annotated[

@@ -1,6 +1,7 @@
 """Many runs summed up: scores over seeds, and each group of runs against a baseline."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import mean, stdev
@@ -78,22 +79,34 @@ def _as_text(value: Any) -> str:
 
 
 def summarise(
-    groups: list[list[Run]], split: str, decode: str, measure: str | None, baseline: str | None
+    groups: list[list[Run]], split: str, decode: str, measure: str | None, baseline: Sequence[str]
 ) -> list[dict[str, Any]]:
-    """A row for each group. `baseline` is KEY=VALUE: each group is compared with the one that differs only in that."""
-    key, _, value = (baseline or "model=crf").rpartition("=")
-    key = key or "model"
-    if baseline and not any(runs[0].values.get(key) == value for runs in groups):
-        known = {f"{k}={v}" for runs in groups for k, v in runs[0].values.items()}
-        raise UsageError(f"no run has {quote(f'{key}={value}')}{suggestion(f'{key}={value}', sorted(known))}")
+    """A row for each group, which is compared with the one that has the `baseline` settings and is otherwise alike."""
+    wanted = _baseline_settings(baseline, groups) if baseline else {"model": "crf"}
     scored = {_identity(runs[0].values): _Scored(runs, split, decode, measure) for runs in groups}
     rows = []
     for runs, group in zip(groups, scored.values(), strict=True):
-        base = scored.get(_identity(runs[0].values | {key: value}))
+        base = scored.get(_identity(runs[0].values | wanted))
         comparable = base is not None and base is not group and group.runs and base.runs and group.basis == base.basis
         reduction = error_reduction(group.counts, base.counts) if base and comparable else None
         rows.append({"settings": runs[0].values, **group.summary(), "error_reduction": reduction})
     return rows
+
+
+def _baseline_settings(pairs: Sequence[str], groups: list[list[Run]]) -> Values:
+    """From KEY=VALUE pairs, which some group must have all of. A bare value names a model."""
+    known = sorted({f"{key}={value}" for runs in groups for key, value in runs[0].values.items()})
+    wanted: Values = {}
+    for pair in pairs:
+        key, _, value = pair.rpartition("=")
+        key = key or "model"
+        if (named := f"{key}={value}") not in known:
+            raise UsageError(f"no run has {quote(named)}{suggestion(named, known)}")
+        if wanted.setdefault(key, value) != value:
+            raise UsageError(f"--baseline gives two values for {quote(key)}")
+    if not any(wanted.items() <= runs[0].values.items() for runs in groups):
+        raise UsageError(f"no run has {' together with '.join(map(quote, pairs))}")
+    return wanted
 
 
 def error_reduction(new: Floats, base: Floats) -> dict[str, float] | None:

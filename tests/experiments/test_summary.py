@@ -46,6 +46,20 @@ def test_seeds_are_averaged_and_missing_ones_shown(difftag, runs):
     assert difftag("eval", runs, "--split", "dev", "--baseline", "model=cfr").code == 2
 
 
+def test_a_baseline_may_differ_in_several_settings(difftag, runs):
+    plan = json.loads((runs / "grid.json").read_text())
+    sized = {name: values | {"size": "xs" if values["model"] == "crf" else "s"} for name, values in plan.items()}
+    (runs / "grid.json").write_text(json.dumps(sized))
+
+    def against(*settings):
+        return difftag("eval", runs, "--split=dev", "--json", *(f"--baseline={setting}" for setting in settings))
+
+    assert against("crf").json["groups"][1]["error_reduction"] is None
+    assert against("crf", "size=xs").json["groups"][1]["error_reduction"]["percent"] == pytest.approx(60)
+    assert "together with" in against("crf", "size=s").err
+    assert "two values" in against("size=xs", "size=s").err
+
+
 def test_names_stay_text_in_every_table_and_plot(difftag, runs):
     def table(form):
         return difftag("eval", runs, "--split=dev", "--table", form, "--plots", runs / "plots").out
