@@ -48,7 +48,8 @@ def _draw_sizes(path: Path, rows: list[dict[str, Any]]) -> None:
         point = row["parameters"], row["mean"], row["standard_deviation"] or 0
         series[rest.get("data", ""), _label(rest)].append(point)
     datasets = [dataset for dataset, _ in series]
-    with _panels(path, datasets, xlabel="parameters", ylabel="score", xscale="log") as panels:
+    measures = ", ".join(dict.fromkeys(row["measure"] for row in rows))
+    with _panels(path, datasets, xlabel="parameters", ylabel=f"score ({measures})", xscale="log") as panels:
         for (dataset, label), points in series.items():
             panels[dataset].errorbar(*zip(*sorted(points), strict=True), marker="o", capsize=3, label=label)
 
@@ -60,6 +61,7 @@ def _panels(path: Path, titles: list[str], **settings: str) -> Iterator[dict[str
     try:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
+        from matplotlib.ticker import EngFormatter, LogLocator
     except ImportError as error:
         raise DifftagError("--plots needs the matplotlib package: pip install 'difftag[plots]'") from error
     with rc_context({"text.parse_math": False, "svg.fonttype": "none", "axes.formatter.use_mathtext": False}):
@@ -68,7 +70,11 @@ def _panels(path: Path, titles: list[str], **settings: str) -> Iterator[dict[str
         yield panels
         for title, panel in panels.items():
             panel.set(title=title, **settings)
-            panel.xaxis.set_major_formatter("{x:,.0f}")
+            if panel.get_xscale() == "log":
+                panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+            else:
+                panel.locator_params("x", integer=True)
             panel.xaxis.set_minor_formatter("")
             panel.grid(alpha=0.25)
             panel.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
