@@ -80,7 +80,7 @@ complete -c difftag -n '__fish_seen_subcommand_from eval' -l baseline -r -d 'Run
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l split -x -a 'dev test' -d 'Runs: which scores to sum up.'
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l measure -r -d 'Runs: such as feats, all_tags or upos_sentences.'
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l table -x -a 'csv markdown latex' -d 'Runs: print in this form.'
-complete -c difftag -n '__fish_seen_subcommand_from eval' -l plots -r -d 'Runs: also draw curves.svg and sizes.svg.'
+complete -c difftag -n '__fish_seen_subcommand_from eval' -l plots -r -d 'Runs: draw sizes.svg, and curves.svg from logs.'
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l task -x -a 'tag ner segment' -d 'What the files are for.'
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l format -s f -x -a 'conllu columns vertical text raw slash jsonl xml' -d 'The input'"'"'s format.'
 complete -c difftag -n '__fish_seen_subcommand_from eval' -l encoding -r -d 'The input'"'"'s encoding. The output is always UTF-8.'

@@ -49,7 +49,7 @@ def evaluate(
         str | None, Option(metavar="NAME", help="Runs: such as feats, all_tags or upos_sentences.")
     ] = None,
     table: Annotated[Literal["csv", "markdown", "latex"] | None, Option(help="Runs: print in this form.")] = None,
-    plots: Annotated[Path | None, Option(metavar="DIR", help="Runs: also draw curves.svg and sizes.svg.")] = None,
+    plots: Annotated[Path | None, Option(metavar="DIR", help="Runs: draw sizes.svg, and curves.svg from logs.")] = None,
     task: options.TaskName = None,
     format: options.Format = None,
     encoding: options.Encoding = "utf-8",
