@@ -38,6 +38,8 @@ def _draw_curves(path: Path, groups: list[list[Run]]) -> None:
             epochs, middle, spread = np.arange(scores.shape[1]) + 1, scores.mean(0), scores.std(0, ddof=len(scores) > 1)
             [line] = panels[dataset].plot(epochs, middle, marker=".", label=_label(runs[0].values))
             panels[dataset].fill_between(epochs, middle - spread, middle + spread, color=line.get_color(), alpha=0.15)
+        for panel in panels.values():
+            panel.locator_params("x", integer=True)
 
 
 def _draw_sizes(path: Path, rows: list[dict[str, Any]]) -> None:
@@ -50,8 +52,13 @@ def _draw_sizes(path: Path, rows: list[dict[str, Any]]) -> None:
     datasets = [dataset for dataset, _ in series]
     measures = ", ".join(dict.fromkeys(row["measure"] for row in rows))
     with _panels(path, datasets, xlabel="parameters", ylabel=f"score ({measures})", xscale="log") as panels:
+        from matplotlib.ticker import EngFormatter, LogLocator
+
         for (dataset, label), points in series.items():
             panels[dataset].errorbar(*zip(*sorted(points), strict=True), marker="o", capsize=3, label=label)
+        for panel in panels.values():
+            panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            panel.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 @contextmanager
@@ -61,20 +68,15 @@ def _panels(path: Path, titles: list[str], **settings: str) -> Iterator[dict[str
     try:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
-        from matplotlib.ticker import EngFormatter, LogLocator
     except ImportError as error:
         raise DifftagError("--plots needs the matplotlib package: pip install 'difftag[plots]'") from error
     with rc_context({"text.parse_math": False, "svg.fonttype": "none", "axes.formatter.use_mathtext": False}):
         figure = Figure((7.5, 3.6 * len(titles)), layout="constrained")
         panels = dict(zip(titles, figure.subplots(len(titles), squeeze=False)[:, 0], strict=True))
-        yield panels
         for title, panel in panels.items():
             panel.set(title=title, **settings)
-            if panel.get_xscale() == "log":
-                panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-                panel.xaxis.set_major_formatter(EngFormatter(sep=""))
-            else:
-                panel.locator_params("x", integer=True)
+        yield panels
+        for panel in panels.values():
             panel.xaxis.set_minor_formatter("")
             panel.grid(alpha=0.25)
             panel.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
